@@ -1,0 +1,55 @@
+package io.clserve.model;
+
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A device as its driver describes it.
+ *
+ * @param unusableReason why no kernel can run on it, or null if they can
+ * @param properties by OpenCL's names, in lower case and without {@code CL_DEVICE_}; null where the
+ *     device lacks one
+ */
+public record DeviceInfo(
+    DeviceType type,
+    @Nullable String uuid,
+    List<String> extensions,
+    @Nullable String unusableReason,
+    Map<String, @Nullable Object> properties) {
+  public String name() {
+    return text("name");
+  }
+
+  public String version() {
+    return text("version");
+  }
+
+  public long memoryBytes() {
+    return number("global_mem_size");
+  }
+
+  public long maxAllocationBytes() {
+    return number("max_mem_alloc_size");
+  }
+
+  public boolean isNvidia() {
+    return number("vendor_id") == 0x10de;
+  }
+
+  public String text(String property) {
+    return properties.get(property) instanceof String text ? text : "";
+  }
+
+  public long number(String property) {
+    return properties.get(property) instanceof Long number ? number : 0;
+  }
+
+  public long maxWorkItems(int dimension) {
+    return properties.get("max_work_item_sizes") instanceof List<?> sizes
+            && dimension < sizes.size()
+            && sizes.get(dimension) instanceof Long size
+        ? size
+        : 1;
+  }
+}

@@ -1,0 +1,30 @@
+package io.clserve.model;
+
+import java.security.SecureRandom;
+import java.util.HexFormat;
+import java.util.regex.Pattern;
+
+/** Ids of what lives only as long as this run of the server. Each carries the run's epoch. */
+public final class Ids {
+  private static final SecureRandom RANDOM = new SecureRandom();
+  private static final String EPOCH = randomHex(4);
+  private static final Pattern FORM = Pattern.compile("[a-z]+-([0-9a-f]{8})-[0-9a-f]{24}");
+
+  private Ids() {}
+
+  public static String next(String kind) {
+    return kind + "-" + EPOCH + "-" + randomHex(12);
+  }
+
+  /** Whether the id was given out before this server started. */
+  public static boolean isFromEarlierRun(String kind, String id) {
+    var match = FORM.matcher(id);
+    return id.startsWith(kind + "-") && match.matches() && !match.group(1).equals(EPOCH);
+  }
+
+  public static String randomHex(int bytes) {
+    var random = new byte[bytes];
+    RANDOM.nextBytes(random);
+    return HexFormat.of().formatHex(random);
+  }
+}

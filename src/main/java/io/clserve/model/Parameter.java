@@ -1,0 +1,43 @@
+package io.clserve.model;
+
+import java.util.Locale;
+
+/**
+ * One parameter of a kernel.
+ *
+ * @param declaredType as the kernel spells it, typedefs and all
+ * @param readOnly whether the kernel cannot write through it
+ * @param element what a pointer points to, or the type of anything else
+ */
+public record Parameter(
+    String name, String declaredType, Space space, boolean readOnly, ElementType element) {
+  /** OpenCL's address spaces. Images are global. */
+  public enum Space {
+    PRIVATE,
+    GLOBAL,
+    CONSTANT,
+    LOCAL;
+
+    @Override
+    public String toString() {
+      return name().toLowerCase(Locale.ROOT);
+    }
+  }
+
+  public boolean isImage() {
+    return element.name().matches("image[123]d\\w*_t");
+  }
+
+  public boolean isSampler() {
+    return element.name().equals("sampler_t");
+  }
+
+  /** Its type with typedefs resolved. */
+  public String type() {
+    return element.name() + (space == Space.PRIVATE || isImage() ? "" : "*");
+  }
+
+  public Parameter withElement(ElementType resolved) {
+    return new Parameter(name, declaredType, space, readOnly, resolved);
+  }
+}

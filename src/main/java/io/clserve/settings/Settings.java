@@ -1,0 +1,74 @@
+package io.clserve.settings;
+
+import static java.util.Objects.requireNonNullElse;
+
+import io.clserve.model.DeviceType;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.springframework.boot.context.properties.ConfigurationProperties;
+import org.springframework.boot.context.properties.bind.DefaultValue;
+import org.springframework.util.unit.DataSize;
+
+/**
+ * Everything under {@code clserve}. {@code docs/settings.md} explains each.
+ *
+ * @param deviceType the type that the service must have to be ready, and uses by default
+ */
+@ConfigurationProperties("clserve")
+public record Settings(
+    Path dataDir,
+    Path workDir,
+    @Nullable DeviceType deviceType,
+    @DefaultValue("30s") Duration shutdownGrace,
+    @DefaultValue Auth auth,
+    @DefaultValue Limits limits,
+    @DefaultValue Workers workers,
+    @DefaultValue Confinement confinement) {
+
+  /** Who may call. */
+  public record Auth(
+      @DefaultValue Map<String, List<String>> keys,
+      @Nullable Path keysDir,
+      @Nullable String issuer,
+      @DefaultValue("clserve") String audience,
+      @DefaultValue List<String> allowedOrigins,
+      @DefaultValue List<String> allowedHosts) {
+    /** Whether more than one tenant can exist. */
+    public boolean isShared() {
+      return keys.size() > 1 || keysDir != null || issuer != null;
+    }
+
+    @Override
+    public String toString() {
+      return "Auth" + keys.keySet();
+    }
+  }
+
+  /** The pool of each device. */
+  public record Workers(
+      @Nullable Integer maxPerDevice,
+      @DefaultValue("5ms") Duration spillAfter,
+      @DefaultValue("5m") Duration idle,
+      @DefaultValue("4GB") DataSize memory,
+      @DefaultValue("1024") int threads,
+      @DefaultValue("1GB") DataSize scratch,
+      @DefaultValue Map<String, String> environment) {}
+
+  /** What workers may touch. */
+  public record Confinement(@DefaultValue("on") Mode mode, @DefaultValue List<Path> readable) {
+    /** With {@code REQUIRED}, a protection that the kernel lacks stops the start. */
+    public enum Mode {
+      OFF,
+      ON,
+      REQUIRED
+    }
+  }
+
+  /** The part of a shared budget that one tenant may hold. */
+  public long tenantShare(long budget) {
+    return (long) (budget * requireNonNullElse(limits.tenantShare(), auth.isShared() ? 0.5 : 1.0));
+  }
+}
