@@ -1,0 +1,200 @@
+package io.clserve.opencl;
+
+import io.clserve.model.ImageFormat;
+import io.clserve.model.WorkSize;
+import java.lang.foreign.MemorySegment;
+import java.nio.ByteBuffer;
+import java.util.Arrays;
+import java.util.List;
+import java.util.function.ToIntFunction;
+import org.jocl.CL;
+import org.jocl.Pointer;
+import org.jocl.cl_command_queue;
+import org.jocl.cl_event;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An in-order queue with profiling. Host memory given to it must stay valid until it has finished.
+ */
+public final class CommandQueue extends Handle<cl_command_queue> {
+  private static final long[] ORIGIN = new long[3];
+
+  private final Context context;
+
+  @SuppressWarnings("deprecation") // Its successor needs OpenCL 2.0.
+  public CommandQueue(Context context, Device device) {
+    super(
+        ClException.create(
+            "clCreateCommandQueue",
+            status ->
+                CL.clCreateCommandQueue(
+                    context.handle(), device.id(), CL.CL_QUEUE_PROFILING_ENABLE, status)),
+        "clReleaseCommandQueue",
+        CL::clReleaseCommandQueue);
+    this.context = context;
+  }
+
+  public Event write(Memory buffer, long offset, MemorySegment from) {
+    return Direct.transfer(
+        "clEnqueueWriteBuffer",
+        Direct.WRITE_BUFFER,
+        handle().getNativePointer(),
+        buffer.handle().getNativePointer(),
+        offset,
+        from);
+  }
+
+  public Event read(Memory buffer, long offset, MemorySegment to) {
+    return Direct.transfer(
+        "clEnqueueReadBuffer",
+        Direct.READ_BUFFER,
+        handle().getNativePointer(),
+        buffer.handle().getNativePointer(),
+        offset,
+        to);
+  }
+
+  public Event writeImage(Memory image, ImageFormat format, MemorySegment from) {
+    return timed(
+        "clEnqueueWriteImage",
+        event ->
+            CL.clEnqueueWriteImage(
+                handle(),
+                image.handle(),
+                true,
+                ORIGIN,
+                region(format),
+                0,
+                0,
+                Memory.pointerTo(from),
+                0,
+                null,
+                event));
+  }
+
+  public Event readImage(Memory image, ImageFormat format, MemorySegment to) {
+    return timed(
+        "clEnqueueReadImage",
+        event ->
+            CL.clEnqueueReadImage(
+                handle(),
+                image.handle(),
+                true,
+                ORIGIN,
+                region(format),
+                0,
+                0,
+                Memory.pointerTo(to),
+                0,
+                null,
+                event));
+  }
+
+  public Event fill(Memory buffer, byte[] pattern, long offset, long bytes) {
+    return timed(
+        "clEnqueueFillBuffer",
+        event ->
+            CL.clEnqueueFillBuffer(
+                handle(),
+                buffer.handle(),
+                Pointer.to(pattern),
+                pattern.length,
+                offset,
+                bytes,
+                0,
+                null,
+                event));
+  }
+
+  public Event launchTimed(Kernel kernel, Range range) {
+    return timed("clEnqueueNDRangeKernel", event -> enqueue(kernel, range, event));
+  }
+
+  public void launch(Kernel kernel, Range range) {
+    ClException.check("clEnqueueNDRangeKernel", enqueue(kernel, range, null));
+  }
+
+  private int enqueue(Kernel kernel, Range range, @Nullable cl_event event) {
+    return CL.clEnqueueNDRangeKernel(
+        handle(),
+        kernel.handle(),
+        range.global.length,
+        range.offset,
+        range.global,
+        range.local,
+        0,
+        null,
+        event);
+  }
+
+  public void finish() {
+    ClException.check("clFinish", CL.clFinish(handle()));
+  }
+
+  /** Pins host memory, so that transfers from and to it run by DMA, until the result is run. */
+  public Runnable pin(MemorySegment host) {
+    Memory buffer = Memory.over(context, host);
+    try {
+      // The driver pins the whole buffer when any part of it is mapped.
+      ByteBuffer mapped =
+          ClException.create(
+              "clEnqueueMapBuffer",
+              status ->
+                  CL.clEnqueueMapBuffer(
+                      handle(),
+                      buffer.handle(),
+                      true,
+                      CL.CL_MAP_READ,
+                      0,
+                      Math.min(host.byteSize(), 4096),
+                      0,
+                      null,
+                      null,
+                      status));
+      return () -> {
+        ClException.check(
+            "clEnqueueUnmapMemObject",
+            CL.clEnqueueUnmapMemObject(handle(), buffer.handle(), mapped, 0, null, null));
+        finish();
+        buffer.close();
+      };
+    } catch (ClException e) {
+      buffer.close();
+      throw e;
+    }
+  }
+
+  private static Event timed(String function, ToIntFunction<cl_event> enqueue) {
+    var event = new cl_event();
+    ClException.check(function, enqueue.applyAsInt(event));
+    return new Event(event.getNativePointer());
+  }
+
+  private static long[] region(ImageFormat format) {
+    long[] region = {1, 1, 1};
+    List<Long> innermostFirst = format.extent().reversed();
+    for (int axis = 0; axis < innermostFirst.size(); axis++) {
+      region[axis] = innermostFirst.get(axis);
+    }
+    return region;
+  }
+
+  /** A work size in the form that the driver takes, for launching many times. */
+  public static final class Range {
+    private final long[] global;
+    private final long @Nullable [] local;
+    private final long @Nullable [] offset;
+
+    public Range(WorkSize size) {
+      global = array(size.global());
+      local = size.local().isEmpty() ? null : array(size.local());
+      offset = size.offset().isEmpty() ? null : array(size.offset());
+    }
+
+    private static long[] array(List<Long> sizes) {
+      var array = new long[sizes.size()];
+      Arrays.setAll(array, sizes::get);
+      return array;
+    }
+  }
+}

@@ -1,0 +1,102 @@
+package io.clserve.opencl;
+
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
+import java.lang.foreign.Arena;
+import java.lang.foreign.FunctionDescriptor;
+import java.lang.foreign.Linker;
+import java.lang.foreign.MemoryLayout;
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.SymbolLookup;
+import java.lang.invoke.MethodHandle;
+import java.util.Collections;
+
+/**
+ * The calls that bypass JOCL: it starts a thread for each non-blocking transfer, and has no way to
+ * adopt the event of a call made around it.
+ */
+final class Direct {
+  private static final SymbolLookup LIBRARY =
+      SymbolLookup.libraryLookup("libOpenCL.so.1", Arena.global());
+  private static final MethodHandle ENQUEUE = handle(9);
+  private static final MethodHandle SHORT_CALL = handle(5);
+
+  static final MemorySegment WRITE_BUFFER = LIBRARY.findOrThrow("clEnqueueWriteBuffer");
+  static final MemorySegment READ_BUFFER = LIBRARY.findOrThrow("clEnqueueReadBuffer");
+  private static final MemorySegment RELEASE_EVENT = LIBRARY.findOrThrow("clReleaseEvent");
+  private static final MemorySegment WAIT_FOR_EVENTS = LIBRARY.findOrThrow("clWaitForEvents");
+  private static final MemorySegment PROFILING_INFO =
+      LIBRARY.findOrThrow("clGetEventProfilingInfo");
+
+  private Direct() {}
+
+  private static MethodHandle handle(int arguments) {
+    return Linker.nativeLinker()
+        .downcallHandle(
+            FunctionDescriptor.of(
+                JAVA_INT, Collections.nCopies(arguments, JAVA_LONG).toArray(MemoryLayout[]::new)));
+  }
+
+  /** Enqueues a read or write without waiting for it. */
+  static Event transfer(
+      String name,
+      MemorySegment function,
+      long queue,
+      long buffer,
+      long offset,
+      MemorySegment host) {
+    int status;
+    long event;
+    try (var arena = Arena.ofConfined()) {
+      MemorySegment returned = arena.allocate(JAVA_LONG);
+      status =
+          (int)
+              ENQUEUE.invokeExact(
+                  function,
+                  queue,
+                  buffer,
+                  0L,
+                  offset,
+                  host.byteSize(),
+                  host.address(),
+                  0L,
+                  0L,
+                  returned.address());
+      event = returned.get(JAVA_LONG, 0);
+    } catch (Throwable e) {
+      throw new IllegalStateException(name, e);
+    }
+    ClException.check(name, status);
+    return new Event(event);
+  }
+
+  static int releaseEvent(long event) {
+    return call(RELEASE_EVENT, event, 0, 0, 0);
+  }
+
+  static int waitForEvent(long event) {
+    try (var arena = Arena.ofConfined()) {
+      return call(WAIT_FOR_EVENTS, 1, arena.allocateFrom(JAVA_LONG, event).address(), 0, 0);
+    }
+  }
+
+  static long profile(long event, int name) {
+    try (var arena = Arena.ofConfined()) {
+      MemorySegment nanos = arena.allocate(JAVA_LONG);
+      ClException.check(
+          "clGetEventProfilingInfo",
+          call(PROFILING_INFO, event, name, Long.BYTES, nanos.address()));
+      return nanos.get(JAVA_LONG, 0);
+    }
+  }
+
+  /** Arguments beyond the function's own stay unread in their registers. */
+  private static int call(MemorySegment function, long a, long b, long c, long d) {
+    try {
+      return (int) SHORT_CALL.invokeExact(function, a, b, c, d, 0L);
+    } catch (Throwable e) {
+      throw new IllegalStateException(e);
+    }
+  }
+}

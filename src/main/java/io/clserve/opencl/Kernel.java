@@ -1,0 +1,124 @@
+package io.clserve.opencl;
+
+import io.clserve.model.ElementType;
+import io.clserve.model.KernelInfo;
+import io.clserve.model.Parameter;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.jocl.CL;
+import org.jocl.Pointer;
+import org.jocl.Sizeof;
+import org.jocl.cl_kernel;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A kernel. OpenCL keeps its arguments in the object, so only the thread that created it may use
+ * it.
+ */
+public final class Kernel extends Handle<cl_kernel> {
+  private final Thread owner = Thread.currentThread();
+  private final Program program;
+  private final String name;
+
+  Kernel(Program program, String name, cl_kernel handle) {
+    super(handle, "clReleaseKernel", CL::clReleaseKernel);
+    this.program = program;
+    this.name = name;
+  }
+
+  @Override
+  cl_kernel handle() {
+    if (!Thread.currentThread().equals(owner)) {
+      throw new WrongThreadException("Kernel " + name + " belongs to " + owner);
+    }
+    return super.handle();
+  }
+
+  public Program program() {
+    return program;
+  }
+
+  public List<Device> devices() {
+    return program.devices();
+  }
+
+  /**
+   * Its parameters, typedefs unresolved. The program must be built with {@code
+   * -cl-kernel-arg-info}.
+   */
+  public List<Parameter> parameters() {
+    long count =
+        new Query(
+                "clGetKernelInfo",
+                (what, size, value, returned) ->
+                    CL.clGetKernelInfo(handle(), what, size, value, returned))
+            .number(CL.CL_KERNEL_NUM_ARGS);
+    return IntStream.range(0, (int) count).mapToObj(this::parameter).toList();
+  }
+
+  /** Its signature, and its work-group limits on a device. */
+  public KernelInfo info(Device device) {
+    var query =
+        new Query(
+            "clGetKernelWorkGroupInfo",
+            (what, size, value, returned) ->
+                CL.clGetKernelWorkGroupInfo(handle(), device.id(), what, size, value, returned));
+    List<Long> required = query.sizes(CL.CL_KERNEL_COMPILE_WORK_GROUP_SIZE);
+    return new KernelInfo(
+        name,
+        parameters(),
+        query.number(CL.CL_KERNEL_WORK_GROUP_SIZE),
+        query.number(CL.CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE),
+        required.contains(0L) ? List.of() : required,
+        query.number(CL.CL_KERNEL_LOCAL_MEM_SIZE),
+        query.number(CL.CL_KERNEL_PRIVATE_MEM_SIZE));
+  }
+
+  private Parameter parameter(int index) {
+    var query =
+        new Query(
+            "clGetKernelArgInfo",
+            (what, size, value, returned) ->
+                CL.clGetKernelArgInfo(handle(), index, what, size, value, returned));
+    String type = query.text(CL.CL_KERNEL_ARG_TYPE_NAME);
+    long access = query.number(CL.CL_KERNEL_ARG_ACCESS_QUALIFIER);
+    Parameter.Space space =
+        switch ((int) query.number(CL.CL_KERNEL_ARG_ADDRESS_QUALIFIER)) {
+          case CL.CL_KERNEL_ARG_ADDRESS_GLOBAL -> Parameter.Space.GLOBAL;
+          case CL.CL_KERNEL_ARG_ADDRESS_CONSTANT -> Parameter.Space.CONSTANT;
+          case CL.CL_KERNEL_ARG_ADDRESS_LOCAL -> Parameter.Space.LOCAL;
+          default -> Parameter.Space.PRIVATE;
+        };
+    boolean readOnly =
+        space == Parameter.Space.CONSTANT
+            || access == CL.CL_KERNEL_ARG_ACCESS_READ_ONLY
+            || (query.number(CL.CL_KERNEL_ARG_TYPE_QUALIFIER) & CL.CL_KERNEL_ARG_TYPE_CONST) != 0;
+    String element = type.replaceFirst("\\s*\\*$", "");
+    return new Parameter(
+        query.text(CL.CL_KERNEL_ARG_NAME), type, space, readOnly, ElementType.named(element));
+  }
+
+  public void setValue(int index, byte[] value) {
+    set(index, value.length, Pointer.to(value));
+  }
+
+  public void setMemory(int index, Memory memory) {
+    set(index, Sizeof.cl_mem, Pointer.to(memory.handle()));
+  }
+
+  public void setNull(int index) {
+    set(index, Sizeof.cl_mem, null);
+  }
+
+  public void setLocal(int index, long bytes) {
+    set(index, bytes, null);
+  }
+
+  public void setSampler(int index, Sampler sampler) {
+    set(index, Sizeof.cl_sampler, Pointer.to(sampler.handle()));
+  }
+
+  private void set(int index, long bytes, @Nullable Pointer value) {
+    ClException.check("clSetKernelArg", CL.clSetKernelArg(handle(), index, bytes, value));
+  }
+}

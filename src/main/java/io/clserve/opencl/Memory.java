@@ -1,0 +1,68 @@
+package io.clserve.opencl;
+
+import io.clserve.model.ImageFormat;
+import java.lang.foreign.MemorySegment;
+import org.jocl.CL;
+import org.jocl.Pointer;
+import org.jocl.cl_image_desc;
+import org.jocl.cl_image_format;
+import org.jocl.cl_mem;
+
+/** A buffer or an image. Its first contents are whatever the device held. */
+public final class Memory extends Handle<cl_mem> {
+  private Memory(cl_mem handle) {
+    super(handle, "clReleaseMemObject", CL::clReleaseMemObject);
+  }
+
+  public static Memory buffer(Context context, long bytes) {
+    return new Memory(
+        ClException.create(
+            "clCreateBuffer",
+            status ->
+                CL.clCreateBuffer(context.handle(), CL.CL_MEM_READ_WRITE, bytes, null, status)));
+  }
+
+  /** A buffer backed by native memory of the host, which must outlive it. */
+  public static Memory over(Context context, MemorySegment host) {
+    return new Memory(
+        ClException.create(
+            "clCreateBuffer",
+            status ->
+                CL.clCreateBuffer(
+                    context.handle(),
+                    CL.CL_MEM_READ_WRITE | CL.CL_MEM_USE_HOST_PTR,
+                    host.byteSize(),
+                    pointerTo(host),
+                    status)));
+  }
+
+  public static Memory image(Context context, ImageFormat image) {
+    var format = new cl_image_format();
+    format.image_channel_order = image.order().code();
+    format.image_channel_data_type = image.channelType().code();
+    var description = new cl_image_desc();
+    description.image_type = image.kind().code();
+    for (int axis = 0; axis < image.extent().size(); axis++) {
+      long pixels = image.extent().get(axis);
+      switch (image.kind().axes().get(axis)) {
+        case "width" -> description.image_width = pixels;
+        case "height" -> description.image_height = pixels;
+        case "depth" -> description.image_depth = pixels;
+        default -> description.image_array_size = pixels;
+      }
+    }
+    return new Memory(
+        ClException.create(
+            "clCreateImage",
+            status ->
+                CL.clCreateImage(
+                    context.handle(), CL.CL_MEM_READ_WRITE, format, description, null, status)));
+  }
+
+  /**
+   * JOCL takes only the address from a direct buffer, so a short one stands for memory of any size.
+   */
+  static Pointer pointerTo(MemorySegment host) {
+    return Pointer.to(host.asSlice(0, 1).asByteBuffer());
+  }
+}

@@ -1,0 +1,96 @@
+package io.clserve.opencl;
+
+import java.util.List;
+import org.jocl.CL;
+import org.jocl.Pointer;
+import org.jocl.Sizeof;
+import org.jocl.cl_device_id;
+import org.jocl.cl_program;
+
+/** A program of a context. */
+public final class Program extends Handle<cl_program> {
+  private final Context context;
+  private final Query query;
+
+  private Program(Context context, cl_program handle) {
+    super(handle, "clReleaseProgram", CL::clReleaseProgram);
+    this.context = context;
+    this.query =
+        new Query(
+            "clGetProgramInfo",
+            (name, size, value, returned) ->
+                CL.clGetProgramInfo(handle(), name, size, value, returned));
+  }
+
+  public static Program fromSource(Context context, String source) {
+    return new Program(
+        context,
+        ClException.create(
+            "clCreateProgramWithSource",
+            status ->
+                CL.clCreateProgramWithSource(
+                    context.handle(), 1, new String[] {source}, null, status)));
+  }
+
+  /** For a context of one device. */
+  public static Program fromBinary(Context context, byte[] binary) {
+    cl_device_id[] device = {context.devices().getFirst().id()};
+    return new Program(
+        context,
+        ClException.create(
+            "clCreateProgramWithBinary",
+            status ->
+                CL.clCreateProgramWithBinary(
+                    context.handle(),
+                    1,
+                    device,
+                    new long[] {binary.length},
+                    new byte[][] {binary},
+                    null,
+                    status)));
+  }
+
+  public void build(String options) {
+    ClException.check("clBuildProgram", CL.clBuildProgram(handle(), 0, null, options, null, null));
+  }
+
+  public List<Device> devices() {
+    return context.devices();
+  }
+
+  public String log(Device device) {
+    return new Query(
+            "clGetProgramBuildInfo",
+            (name, size, value, returned) ->
+                CL.clGetProgramBuildInfo(handle(), device.id(), name, size, value, returned))
+        .text(CL.CL_PROGRAM_BUILD_LOG);
+  }
+
+  /** For a context of one device. */
+  public byte[] binary() {
+    var binary = new byte[Math.toIntExact(query.number(CL.CL_PROGRAM_BINARY_SIZES))];
+    ClException.check(
+        "clGetProgramInfo",
+        CL.clGetProgramInfo(
+            handle(),
+            CL.CL_PROGRAM_BINARIES,
+            Sizeof.POINTER,
+            Pointer.to(Pointer.to(binary)),
+            null));
+    return binary;
+  }
+
+  public List<String> kernelNames() {
+    return query.number(CL.CL_PROGRAM_NUM_KERNELS) == 0
+        ? List.of()
+        : List.of(query.text(CL.CL_PROGRAM_KERNEL_NAMES).split(";"));
+  }
+
+  /** A new kernel, which belongs to the calling thread. */
+  public Kernel kernel(String name) {
+    return new Kernel(
+        this,
+        name,
+        ClException.create("clCreateKernel", status -> CL.clCreateKernel(handle(), name, status)));
+  }
+}

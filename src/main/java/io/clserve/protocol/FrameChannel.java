@@ -1,0 +1,104 @@
+package io.clserve.protocol;
+
+import io.clserve.linux.SystemCallException;
+import io.clserve.linux.UnixSocket;
+import java.io.EOFException;
+import java.io.IOException;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.nio.ByteBuffer;
+import java.time.Duration;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.IntConsumer;
+
+/** Length-prefixed messages on a socket. One thread receives; one at a time sends. */
+public final class FrameChannel<I, O> implements AutoCloseable {
+  private static final int BUFFER_BYTES = 64 << 10;
+  private static final long SEND_NANOS = Duration.ofSeconds(10).toNanos();
+  private static final long RETRY_NANOS = 100_000;
+
+  private final UnixSocket socket;
+  private final Codec<I> incoming;
+  private final Codec<O> outgoing;
+  private final int maxIncomingBytes;
+  private final MemorySegment sendBuffer = Arena.ofAuto().allocate(BUFFER_BYTES);
+  private final MemorySegment receiveBuffer = Arena.ofAuto().allocate(BUFFER_BYTES);
+  private final ByteBuffer received = receiveBuffer.asByteBuffer().limit(0);
+  private boolean closed;
+
+  public FrameChannel(
+      UnixSocket socket, Codec<I> incoming, Codec<O> outgoing, int maxIncomingBytes) {
+    this.socket = socket;
+    this.incoming = incoming;
+    this.outgoing = outgoing;
+    this.maxIncomingBytes = maxIncomingBytes;
+  }
+
+  /** Sends a message, and with it a descriptor or {@link UnixSocket#NO_DESCRIPTOR}. */
+  public synchronized void send(O message, int descriptor) throws IOException {
+    if (closed) {
+      throw new EOFException();
+    }
+    byte[] payload = outgoing.encode(message);
+    ByteBuffer chunk = sendBuffer.asByteBuffer().putInt(payload.length);
+    long deadline = System.nanoTime() + SEND_NANOS;
+    int taken = 0;
+    try {
+      while (chunk.position() > 0 || taken < payload.length) {
+        int more = Math.min(chunk.remaining(), payload.length - taken);
+        chunk.put(payload, taken, more).flip();
+        taken += more;
+        int sent = (int) socket.send(sendBuffer.asSlice(0, chunk.limit()), descriptor);
+        chunk.position(sent).compact();
+        if (sent > 0) {
+          descriptor = UnixSocket.NO_DESCRIPTOR;
+        } else if (System.nanoTime() - deadline > 0) {
+          throw new IOException("The other process stopped reading");
+        } else {
+          LockSupport.parkNanos(RETRY_NANOS);
+        }
+      }
+    } catch (SystemCallException e) {
+      throw new IOException(e);
+    }
+  }
+
+  /**
+   * Waits for the next message. Descriptors that come with it go to the consumer, which must close
+   * them.
+   */
+  public I receive(IntConsumer descriptors) throws IOException {
+    int length = read(Integer.BYTES, descriptors).getInt();
+    if (length < 0 || length > maxIncomingBytes) {
+      throw new IOException("A message of " + length + " bytes is over the limit");
+    }
+    return incoming.decode(read(length, descriptors));
+  }
+
+  private ByteBuffer read(int length, IntConsumer descriptors) throws IOException {
+    var bytes = new byte[length];
+    for (int done = 0; done < length; ) {
+      if (!received.hasRemaining()
+          && !received
+              .clear()
+              .limit((int) socket.receive(receiveBuffer, descriptors))
+              .hasRemaining()) {
+        throw new EOFException();
+      }
+      int more = Math.min(received.remaining(), length - done);
+      received.get(bytes, done, more);
+      done += more;
+    }
+    return ByteBuffer.wrap(bytes);
+  }
+
+  /** Only the receiving thread may close, or it could read from a reused descriptor. */
+  @Override
+  public void close() {
+    socket.shutdown();
+    synchronized (this) {
+      closed = true;
+      socket.close();
+    }
+  }
+}

@@ -1,0 +1,103 @@
+package io.clserve.worker;
+
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+
+import io.clserve.linux.Mapping;
+import io.clserve.model.DeviceInfo;
+import io.clserve.model.DeviceType;
+import io.clserve.opencl.CommandQueue;
+import io.clserve.opencl.Context;
+import io.clserve.opencl.Event;
+import io.clserve.opencl.Memory;
+import io.clserve.protocol.Storage;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.util.SplittableRandom;
+import org.jspecify.annotations.Nullable;
+
+/** A buffer followed by a guard zone, whose known bytes show a write just past the end. */
+final class DeviceBuffer implements AutoCloseable {
+  /**
+   * On a CPU, a write this near the end does no harm and gets a warning. One further out faults.
+   */
+  private static final long CPU_SLACK_BYTES = 64 << 10;
+
+  private static final SplittableRandom PATTERNS = new SplittableRandom(1);
+
+  private final long bytes;
+  private final Memory memory;
+  private final @Nullable Mapping backing;
+  private final Arena arena = Arena.ofConfined();
+  private final MemorySegment pattern;
+  private final MemorySegment readBack;
+
+  DeviceBuffer(Context context, DeviceInfo device, long bytes) {
+    this.bytes = bytes;
+    int guard =
+        fitsOnlyBare(bytes, device.maxAllocationBytes())
+                || fitsOnlyBare(bytes, device.number("max_constant_buffer_size"))
+            ? 0
+            : Storage.GUARD_BYTES;
+    backing = device.type() == DeviceType.CPU ? Mapping.fenced(bytes + CPU_SLACK_BYTES) : null;
+    memory =
+        backing == null
+            ? Memory.buffer(context, bytes + guard)
+            : Memory.over(context, backing.memory().asSlice(0, bytes + guard));
+    pattern = arena.allocate(guard);
+    readBack = arena.allocate(guard);
+    // Different for each buffer, so that a copy from one guard to another shows. As floats they are
+    // small and
+    // not zero, so that adding to them or scaling them shows too.
+    for (int i = 0; i < guard; i++) {
+      pattern.set(JAVA_BYTE, i, (byte) PATTERNS.nextInt(0x38, 0x3f));
+    }
+  }
+
+  private static boolean fitsOnlyBare(long bytes, long limit) {
+    return bytes <= limit && bytes + Storage.GUARD_BYTES > limit;
+  }
+
+  long bytes() {
+    return bytes;
+  }
+
+  Memory memory() {
+    return memory;
+  }
+
+  long guardBytes() {
+    return pattern.byteSize();
+  }
+
+  /** Host memory to read the guard zone into. */
+  MemorySegment readBack() {
+    return readBack;
+  }
+
+  boolean isGuardIntact(MemorySegment read) {
+    return pattern.mismatch(read) < 0;
+  }
+
+  /** Writes the guard zone, and so makes a lazy driver allocate the buffer. */
+  void arm(CommandQueue queue) {
+    try (Event written =
+        guardBytes() > 0
+            ? queue.write(memory, bytes, pattern)
+            : queue.read(memory, 0, arena.allocate(1))) {
+      written.await();
+    }
+  }
+
+  Event zero(CommandQueue queue) {
+    return queue.fill(memory, new byte[bytes % Integer.BYTES == 0 ? Integer.BYTES : 1], 0, bytes);
+  }
+
+  @Override
+  public void close() {
+    memory.close();
+    arena.close();
+    if (backing != null) {
+      backing.close();
+    }
+  }
+}

@@ -1,0 +1,63 @@
+package io.clserve.worker;
+
+import static java.util.Objects.requireNonNull;
+
+import io.clserve.opencl.CommandQueue;
+import io.clserve.opencl.Context;
+import io.clserve.opencl.Kernel;
+import io.clserve.opencl.Program;
+import io.clserve.protocol.Command;
+import io.clserve.protocol.Reply;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.concurrent.ThreadLocalRandom;
+
+/** The programs that are ready to launch in this worker. The server decides which stay. */
+final class LoadedPrograms {
+  private static final String SELF_TEST = "self-test";
+
+  private record Loaded(Program program, Map<String, Kernel> kernels) {}
+
+  private final Context context;
+  private final Map<String, Loaded> loaded = new HashMap<>();
+
+  LoadedPrograms(Context context) {
+    this.context = context;
+  }
+
+  void load(Command.Load load) {
+    add(load.program(), Program.fromBinary(context, load.binary().array()), load.flags());
+  }
+
+  private void add(String key, Program program, String flags) {
+    program.build(flags);
+    loaded.put(key, new Loaded(program, new HashMap<>()));
+  }
+
+  void unload(String key) {
+    Loaded removed = requireNonNull(loaded.remove(key));
+    removed.kernels.values().forEach(Kernel::close);
+    removed.program.close();
+  }
+
+  Kernel kernel(String key, String name) {
+    Loaded program = requireNonNull(loaded.get(key));
+    return program.kernels.computeIfAbsent(name, program.program::kernel);
+  }
+
+  /** Shows that the device still compiles and computes. */
+  void selfTest(CommandQueue queue) {
+    if (!loaded.containsKey(SELF_TEST)) {
+      add(
+          SELF_TEST,
+          Program.fromSource(context, "kernel void check(global int* v) { v[0] = v[0] * 3 + 1; }"),
+          "");
+    }
+    int sent = ThreadLocalRandom.current().nextInt(1 << 20);
+    int got = Probe.run(context, queue, kernel(SELF_TEST, "check"), new int[] {sent})[0];
+    if (got != sent * 3 + 1) {
+      throw new Refusal(
+          Reply.Fault.HOST, "A test kernel gave %d for %d * 3 + 1".formatted(got, sent), -1);
+    }
+  }
+}

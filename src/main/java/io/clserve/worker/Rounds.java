@@ -1,0 +1,224 @@
+package io.clserve.worker;
+
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
+import io.clserve.model.Sampling;
+import io.clserve.opencl.ClException;
+import io.clserve.opencl.CommandQueue;
+import io.clserve.opencl.Context;
+import io.clserve.opencl.Event;
+import io.clserve.opencl.Kernel;
+import io.clserve.opencl.Sampler;
+import io.clserve.protocol.Argument;
+import io.clserve.protocol.Bytes;
+import io.clserve.protocol.Command;
+import io.clserve.protocol.Operation;
+import io.clserve.protocol.Reply;
+import io.clserve.protocol.Status;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.util.ArrayDeque;
+import java.util.Arrays;
+import java.util.Deque;
+import java.util.HashMap;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Enqueues the steps of a run, round after round, and adds up their times on the device.
+ *
+ * <p>A profiling event costs as much as a tiny kernel. So while steps are tiny, only one round in
+ * {@link #SAMPLE_STRIDE} is timed, and stands for those up to the next.
+ */
+final class Rounds implements AutoCloseable {
+  private static final int MAX_PENDING_EVENTS = 32;
+  private static final long TINY_NANOS = 50_000;
+  private static final int SAMPLE_STRIDE = 61;
+
+  private record Timed(Event event, int step, long round) {}
+
+  private record Prepared(Operation.Launch launch, Kernel kernel, CommandQueue.Range range) {}
+
+  private final Context context;
+  private final CommandQueue queue;
+  private final LoadedPrograms programs;
+  private final Status status;
+  private final List<Stored> stored;
+  private final Deque<Timed> pending = new ArrayDeque<>();
+  private final Map<Sampling, Sampler> samplers = new HashMap<>();
+  private final IdentityHashMap<Kernel, Prepared> bound = new IdentityHashMap<>();
+  private @Nullable Prepared[] prepared = new Prepared[0];
+  private long[] totalNanos = new long[0];
+  private long[] lastNanos = new long[0];
+  private long[] lastRound = new long[0];
+  private long tinyInARow;
+  private long roundsDone;
+
+  Rounds(
+      Context context,
+      CommandQueue queue,
+      LoadedPrograms programs,
+      Status status,
+      List<Stored> stored) {
+    this.context = context;
+    this.queue = queue;
+    this.programs = programs;
+    this.status = status;
+    this.stored = stored;
+  }
+
+  /** Returns the number of rounds, the last of which may still be running. */
+  long enqueue(Command.Run run) {
+    int steps = run.steps().size();
+    prepare(run.steps());
+    status.start();
+    long nextTimedRound = 0;
+    while (roundsDone < run.rounds()) {
+      boolean timed = roundsDone == nextTimedRound;
+      for (int step = 0; step < steps; step++) {
+        enqueue(run.steps().get(step), step, timed);
+      }
+      if (timed) {
+        nextTimedRound += tinyInARow >= Math.max(steps, MAX_PENDING_EVENTS) ? SAMPLE_STRIDE : 1;
+      }
+      roundsDone++;
+      if (run.condition() != null && !holds(run.condition())) {
+        break;
+      }
+    }
+    return roundsDone;
+  }
+
+  private void prepare(List<Operation> steps) {
+    prepared = new Prepared[steps.size()];
+    totalNanos = new long[steps.size()];
+    lastNanos = new long[steps.size()];
+    lastRound = new long[steps.size()];
+    for (int step = 0; step < steps.size(); step++) {
+      if (steps.get(step) instanceof Operation.Launch launch && !launch.size().isEmpty()) {
+        prepared[step] =
+            new Prepared(
+                launch,
+                programs.kernel(launch.program(), launch.kernel()),
+                new CommandQueue.Range(launch.size()));
+      }
+    }
+  }
+
+  private void enqueue(Operation operation, int step, boolean timed) {
+    stopIfAsked();
+    Prepared launch = prepared[step];
+    if (launch != null) {
+      launch(launch, step, timed);
+    } else if (operation instanceof Operation.Fill(int storage, Bytes pattern)
+        && stored.get(storage).bytes() > 0) {
+      Event filled =
+          queue.fill(stored.get(storage).memory(), pattern.array(), 0, stored.get(storage).bytes());
+      if (timed) {
+        pending.add(new Timed(filled, step, roundsDone));
+      } else {
+        filled.close();
+      }
+    }
+    if (pending.size() > MAX_PENDING_EVENTS) {
+      awaitOldest();
+    }
+  }
+
+  @SuppressWarnings("ReferenceEquality") // The same step again, not an equal one.
+  private void launch(Prepared launch, int step, boolean timed) {
+    if (bound.put(launch.kernel, launch) != launch) {
+      bind(launch, step);
+    }
+    try {
+      if (timed) {
+        pending.add(new Timed(queue.launchTimed(launch.kernel, launch.range), step, roundsDone));
+      } else {
+        queue.launch(launch.kernel, launch.range);
+      }
+    } catch (ClException e) {
+      if (e.isBadWorkSize() || e.isOutOfResources() || e.isOutOfMemory()) {
+        throw new Refusal(Reply.Fault.WORK_SIZE, e.getMessage(), step);
+      }
+      throw e;
+    }
+  }
+
+  private void bind(Prepared launch, int step) {
+    Kernel kernel = launch.kernel;
+    List<Argument> arguments = launch.launch.arguments();
+    for (int index = 0; index < arguments.size(); index++) {
+      try {
+        switch (arguments.get(index)) {
+          case Argument.ByValue(Bytes bytes) -> kernel.setValue(index, bytes.array());
+          case Argument.Stored(int storage) ->
+              kernel.setMemory(index, stored.get(storage).memory());
+          case Argument.NullPointer() -> kernel.setNull(index);
+          case Argument.Local(long bytes) -> kernel.setLocal(index, bytes);
+          case Argument.Sampled(Sampling sampling) ->
+              kernel.setSampler(
+                  index, samplers.computeIfAbsent(sampling, _ -> new Sampler(context, sampling)));
+        }
+      } catch (ClException e) {
+        throw new Refusal(
+            Reply.Fault.ARGUMENT, "the argument at index " + index + ": " + e.getMessage(), step);
+      }
+    }
+  }
+
+  private boolean holds(Command.Condition condition) {
+    try (var arena = Arena.ofConfined()) {
+      MemorySegment first = arena.allocate(JAVA_LONG);
+      try (Event read =
+          queue.read(
+              stored.get(condition.storage()).memory(), 0, first.asSlice(0, condition.bytes()))) {
+        read.await();
+      }
+      while (!pending.isEmpty()) {
+        awaitOldest();
+      }
+      return (first.get(JAVA_LONG, 0) & condition.mask()) != 0;
+    }
+  }
+
+  private void awaitOldest() {
+    Timed timed = pending.remove();
+    try (Event event = timed.event) {
+      event.await();
+      long nanos = event.nanos();
+      totalNanos[timed.step] += lastNanos[timed.step] * (timed.round - lastRound[timed.step]);
+      lastNanos[timed.step] = nanos;
+      lastRound[timed.step] = timed.round;
+      tinyInARow = nanos < TINY_NANOS ? tinyInARow + 1 : 0;
+      status.setStepsDone(timed.round * prepared.length + timed.step + 1);
+    }
+  }
+
+  private void stopIfAsked() {
+    if (status.isAskedToStop()) {
+      throw new Refusal(Reply.Fault.STOPPED, "", -1);
+    }
+  }
+
+  /** Waits for all steps, and returns each one's time over all rounds. */
+  List<Long> await() {
+    while (!pending.isEmpty()) {
+      awaitOldest();
+    }
+    if (Arrays.stream(lastRound).anyMatch(round -> round < roundsDone - 1)) {
+      queue.finish();
+    }
+    return IntStream.range(0, totalNanos.length)
+        .mapToObj(step -> totalNanos[step] + lastNanos[step] * (roundsDone - lastRound[step]))
+        .toList();
+  }
+
+  @Override
+  public void close() {
+    pending.forEach(timed -> timed.event.close());
+    samplers.values().forEach(Sampler::close);
+  }
+}

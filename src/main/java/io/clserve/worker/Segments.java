@@ -1,0 +1,70 @@
+package io.clserve.worker;
+
+import static java.util.Objects.requireNonNull;
+
+import io.clserve.linux.Mapping;
+import io.clserve.model.DeviceInfo;
+import io.clserve.model.DeviceType;
+import io.clserve.opencl.ClException;
+import io.clserve.opencl.CommandQueue;
+import io.clserve.protocol.Span;
+import java.lang.foreign.MemorySegment;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * The shared memory that this worker has mapped. For a GPU it is pinned. On a CPU, where kernels
+ * run in this address space, it is shut except to the request that owns it.
+ */
+final class Segments {
+  private record Attached(Mapping mapping, Runnable unpin) {}
+
+  private final CommandQueue queue;
+  private final boolean cpu;
+  private final Map<Long, Attached> attached = new HashMap<>();
+  private final Set<Mapping> opened = new HashSet<>();
+
+  Segments(CommandQueue queue, DeviceInfo device) {
+    this.queue = queue;
+    this.cpu = device.type() == DeviceType.CPU;
+  }
+
+  void attach(long segment, int descriptor, long bytes) {
+    Mapping mapping = Mapping.shared(descriptor, bytes, true);
+    if (cpu) {
+      mapping.setAccessible(false);
+    }
+    attached.put(segment, new Attached(mapping, cpu ? () -> {} : pin(mapping)));
+  }
+
+  private Runnable pin(Mapping mapping) {
+    try {
+      return queue.pin(mapping.memory());
+    } catch (ClException _) {
+      // Too large for the driver, or the device is full. Transfers work all the same, only slower.
+      return () -> {};
+    }
+  }
+
+  void detach(long segment) {
+    Attached removed = requireNonNull(attached.remove(segment));
+    removed.unpin.run();
+    removed.mapping.close();
+  }
+
+  /** The memory of a span, usable until {@link #shut}. */
+  MemorySegment open(Span span) {
+    Mapping mapping = requireNonNull(attached.get(span.segment())).mapping;
+    if (cpu && opened.add(mapping)) {
+      mapping.setAccessible(true);
+    }
+    return mapping.memory().asSlice(span.offset(), span.bytes());
+  }
+
+  void shut() {
+    opened.forEach(mapping -> mapping.setAccessible(false));
+    opened.clear();
+  }
+}

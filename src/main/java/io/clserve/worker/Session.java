@@ -1,0 +1,105 @@
+package io.clserve.worker;
+
+import io.clserve.linux.Mapping;
+import io.clserve.opencl.CommandQueue;
+import io.clserve.opencl.Context;
+import io.clserve.opencl.Device;
+import io.clserve.opencl.Event;
+import io.clserve.opencl.Platform;
+import io.clserve.protocol.Command;
+import io.clserve.protocol.Reply;
+import io.clserve.protocol.Span;
+import io.clserve.protocol.Status;
+import java.io.IOException;
+import java.util.List;
+
+/**
+ * All that a worker holds on its device. It lasts as long as the process, whose end releases it.
+ */
+final class Session {
+  private final Context context;
+  private final CommandQueue queue;
+  private final Segments segments;
+  private final DeviceMemory memory;
+  private final LoadedPrograms programs;
+  private final Runner runner;
+
+  Session(Command.Open open, int statusDescriptor) {
+    Platform platform = Platform.at(open.platform());
+    Device device = platform.devices().get(open.device());
+    if (!device.info().name().equals(open.expectedName())) {
+      throw new Refusal(
+          Reply.Fault.HOST,
+          "The driver now lists %s in the place of %s"
+              .formatted(device.info().name(), open.expectedName()),
+          -1);
+    }
+    var printed = new Printed(open.maxStdoutBytes());
+    context = Context.create(platform, List.of(device));
+    queue = new CommandQueue(context, device);
+    segments = new Segments(queue, device.info());
+    memory = new DeviceMemory(context, queue, device.info());
+    programs = new LoadedPrograms(context);
+    runner =
+        new Runner(
+            context,
+            queue,
+            segments,
+            memory,
+            programs,
+            printed,
+            new Status(Mapping.shared(statusDescriptor, Status.BYTES, true).memory()));
+  }
+
+  Reply answer(Command command, int descriptor) throws IOException {
+    try {
+      switch (command) {
+        case Command.Run run -> {
+          return runner.run(run);
+        }
+        case Command.Compile compile -> {
+          return new Compilation(context, queue).compile(compile);
+        }
+        case Command.SelfTest _ -> programs.selfTest(queue);
+        case Command.Attach(long segment, long bytes) ->
+            segments.attach(segment, descriptor, bytes);
+        case Command.Detach(long segment) -> segments.detach(segment);
+        case Command.Load load -> programs.load(load);
+        case Command.Unload(String program) -> programs.unload(program);
+        case Command.Allocate(long handle, long bytes) -> memory.allocateResident(handle, bytes);
+        case Command.Free(long handle) -> memory.freeResident(handle);
+        case Command.Write(long handle, long offset, Span from) ->
+            await(queue.write(memory.resident(handle).memory(), offset, segments.open(from)));
+        case Command.Read(long handle, long offset, Span to) ->
+            await(queue.read(memory.resident(handle).memory(), offset, segments.open(to)));
+        case Command.Restore(long handle) -> copy(memory.resident(handle), descriptor, false);
+        case Command.Save(long handle) -> copy(memory.resident(handle), descriptor, true);
+        case Command.Describe _, Command.Open _ ->
+            throw new IllegalStateException("The context is open already");
+      }
+      return new Reply.Done();
+    } finally {
+      segments.shut();
+    }
+  }
+
+  /** Gives back device memory that is only kept for speed. */
+  void rest() {
+    memory.releaseSpare();
+  }
+
+  private void copy(DeviceBuffer buffer, int descriptor, boolean toHost) {
+    try (var file = Mapping.shared(descriptor, buffer.bytes(), toHost)) {
+      await(
+          toHost
+              ? queue.read(buffer.memory(), 0, file.memory())
+              : queue.write(buffer.memory(), 0, file.memory()));
+    }
+  }
+
+  private static void await(Event event) {
+    try (event) {
+      event.await();
+    }
+  }
+}
