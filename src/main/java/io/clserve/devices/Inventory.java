@@ -1,0 +1,220 @@
+package io.clserve.devices;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.joining;
+
+import io.clserve.model.Code;
+import io.clserve.model.DeviceInfo;
+import io.clserve.model.DeviceType;
+import io.clserve.model.Names;
+import io.clserve.model.PlatformInfo;
+import io.clserve.model.Problem;
+import io.clserve.pool.Driver;
+import io.clserve.pool.Pools;
+import io.clserve.pool.Sandbox;
+import io.clserve.pool.Target;
+import io.clserve.pool.WorkerStarter;
+import io.clserve.settings.Settings;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import org.jspecify.annotations.Nullable;
+import org.springframework.stereotype.Component;
+
+/** The platforms and devices that were found at the start. */
+@Component
+public final class Inventory {
+  private static final String ADVICE =
+      "Install your GPU vendor's OpenCL driver, or PoCL to run on the CPU (on Debian or Ubuntu:"
+          + " apt-get install pocl-opencl-icd ocl-icd-libopencl1), and restart.";
+
+  private final List<Platform> platforms = new ArrayList<>();
+  private final List<Device> devices = new ArrayList<>();
+  private final List<String> driverFailures = new ArrayList<>();
+  private final @Nullable DeviceType wantedType;
+
+  Inventory(Settings settings, Sandbox sandbox, WorkerStarter starter, Pools pools)
+      throws IOException, InterruptedException {
+    wantedType = settings.deviceType();
+    var answers = new LinkedHashMap<Driver, Future<List<PlatformInfo>>>();
+    try (var threads = Executors.newCachedThreadPool()) {
+      Driver.installed(sandbox.driverEnvironment())
+          .forEach(driver -> answers.put(driver, threads.submit(() -> starter.describe(driver))));
+    }
+    for (var answer : answers.entrySet()) {
+      try {
+        add(answer.getKey(), answer.getValue().get(), pools);
+      } catch (ExecutionException e) {
+        driverFailures.add(
+            answer.getKey() + " failed: " + requireNonNull(e.getCause()).getMessage());
+      }
+    }
+  }
+
+  private void add(Driver driver, List<PlatformInfo> found, Pools pools) {
+    if (found.isEmpty()) {
+      driverFailures.add(driver + " offers no platform");
+    }
+    for (int place = 0; place < found.size(); place++) {
+      PlatformInfo info = found.get(place);
+      // A simulator is no device, and one driver can be registered under two names.
+      if (info.name().equals("Oclgrind")
+          || platforms.stream()
+              .anyMatch(
+                  known ->
+                      known.info().name().equals(info.name())
+                          && known.info().version().equals(info.version()))) {
+        continue;
+      }
+      var platform = new Platform(platforms.size(), info);
+      platforms.add(platform);
+      for (int index = 0; index < info.devices().size(); index++) {
+        DeviceInfo device = info.devices().get(index);
+        String id =
+            device.type()
+                + "-"
+                + devices.stream().filter(known -> known.info().type() == device.type()).count();
+        devices.add(
+            new Device(
+                id,
+                platform,
+                device,
+                device.unusableReason() == null
+                    ? pools.open(new Target(id, driver, place, index, device))
+                    : null));
+      }
+    }
+  }
+
+  public List<Platform> platforms() {
+    return Collections.unmodifiableList(platforms);
+  }
+
+  public List<Device> devices() {
+    return Collections.unmodifiableList(devices);
+  }
+
+  /** What went wrong with each driver that gave no platform. */
+  public List<String> driverFailures() {
+    return Collections.unmodifiableList(driverFailures);
+  }
+
+  public Platform platform(String index) {
+    return platforms.stream()
+        .filter(platform -> Integer.toString(platform.index()).equals(index))
+        .findFirst()
+        .orElseThrow(
+            () ->
+                new Problem(
+                    Code.PLATFORM_NOT_FOUND,
+                    "There is no platform %s: the number of platforms is %d, and indexes start at 0."
+                        .formatted(Problem.quote(index), platforms.size())));
+  }
+
+  public Platform defaultPlatform() {
+    return defaults().stream()
+        .findFirst()
+        .orElseThrow(() -> new Problem(Code.PLATFORM_NOT_FOUND, whyNoDevice()))
+        .platform();
+  }
+
+  public Device device(String id) {
+    return devices.stream()
+        .filter(device -> device.id().equals(id))
+        .findFirst()
+        .orElseThrow(
+            () ->
+                new Problem(
+                    Code.DEVICE_NOT_FOUND,
+                    "There is no device %s. %s"
+                        .formatted(
+                            Problem.quote(id),
+                            Names.suggest(id, devices.stream().map(Device::id).toList()))));
+  }
+
+  /** The devices that a selector matches, or those among them that its indexes pick. */
+  public List<Device> matching(Selector selector) {
+    List<Device> matches =
+        devices.stream().filter(device -> selector.objection(device) == null).toList();
+    return selector.indexes().isEmpty() || matches.isEmpty()
+        ? matches
+        : selector.indexes().stream()
+            .map(index -> matches.get((int) (index % matches.size())))
+            .toList();
+  }
+
+  /**
+   * The device to run on: the least busy match of the best type, even if none of that type works.
+   */
+  public Device choose(Selector selector) {
+    if (selector.indexes().size() > 1) {
+      throw Problem.request(
+          "index", "Work runs on one device, so 'index' must be one number here.");
+    }
+    boolean any = selector.equals(Selector.ANY);
+    List<Device> best = any ? defaults() : ofBestType(matching(selector));
+    if (best.isEmpty()) {
+      if (any) {
+        throw new Problem(Code.DEVICE_UNAVAILABLE, whyNoDevice());
+      }
+      throw new Problem(
+          Code.NO_MATCHING_DEVICE,
+          devices.isEmpty()
+              ? whyNoDevice()
+              : devices.stream()
+                  .map(device -> device.id() + " " + selector.objection(device))
+                  .collect(joining("; ", "No device matches: ", ".")));
+    }
+    return best.size() == 1
+        ? best.getFirst()
+        : Collections.min(
+            best,
+            Comparator.<Device, Boolean>comparing(device -> device.brokenReason() != null)
+                .thenComparingInt(
+                    device -> device.workers() == null ? Integer.MAX_VALUE : device.pool().load()));
+  }
+
+  /** The devices that a request without a selector may run on. */
+  public List<Device> defaults() {
+    return wantedType == null
+        ? ofBestType(devices)
+        : devices.stream().filter(device -> device.info().type() == wantedType).toList();
+  }
+
+  private static List<Device> ofBestType(List<Device> devices) {
+    DeviceType best =
+        devices.stream()
+            .map(device -> device.info().type())
+            .min(Comparator.naturalOrder())
+            .orElse(DeviceType.CUSTOM);
+    return devices.stream().filter(device -> device.info().type() == best).toList();
+  }
+
+  /** Why a request without a selector cannot run now, or null if it can. */
+  public @Nullable String whyNotReady() {
+    var reasons = new ArrayList<String>();
+    for (Device device : defaults()) {
+      String reason = device.downReason();
+      if (reason == null) {
+        return null;
+      }
+      reasons.add(device.id() + " is down: " + reason + ".");
+    }
+    return reasons.isEmpty() ? whyNoDevice() : String.join(" ", reasons);
+  }
+
+  public String whyNoDevice() {
+    return (wantedType == null
+            ? "No OpenCL device was found"
+            : "No OpenCL device of type " + wantedType + " (clserve.device-type) was found")
+        + (driverFailures.isEmpty() ? "" : " (" + String.join("; ", driverFailures) + ")")
+        + ". "
+        + ADVICE;
+  }
+}

@@ -1,0 +1,508 @@
+package io.clserve.pool;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import io.clserve.linux.UnixSocket;
+import io.clserve.model.Code;
+import io.clserve.model.DeviceType;
+import io.clserve.model.Problem;
+import io.clserve.protocol.Command;
+import io.clserve.settings.Settings;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.time.Duration;
+import java.util.Deque;
+import java.util.List;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import org.apache.commons.io.FileUtils;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Lends one device's workers, one execution at a time each, and keeps a spare started. */
+public final class DevicePool implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(DevicePool.class);
+  private static final int ATTEMPTS = 4;
+  private static final int MAX_BUILDERS = 2;
+  private static final int MAX_STARTING = 2;
+  private static final long IMMOVABLE_NANOS = Duration.ofSeconds(10).toNanos();
+
+  /** Something done with a worker on loan. */
+  public interface Work<T> {
+    T with(Worker worker) throws InterruptedException;
+  }
+
+  private final Target target;
+  private final Settings settings;
+  private final WorkerStarter starter;
+  private final ScheduledExecutorService timer;
+  private final Consumer<WorkerEnded> events;
+  private final int maxWorkers;
+  private final Object lock = new Object();
+  private final Roster roster = new Roster();
+  private final DeviceHealth health = new DeviceHealth();
+  private final Turns turns;
+  private int starting;
+  private int movingOut;
+  private boolean recheckPending;
+  private boolean testing;
+  private boolean closed;
+
+  DevicePool(
+      Target target,
+      Settings settings,
+      WorkerStarter starter,
+      ScheduledExecutorService timer,
+      Consumer<WorkerEnded> events) {
+    this.target = target;
+    this.settings = settings;
+    this.starter = starter;
+    this.timer = timer;
+    this.events = events;
+    // A context takes about 530 MiB of a GPU.
+    this.maxWorkers =
+        requireNonNullElse(
+            settings.workers().maxPerDevice(),
+            Math.clamp(target.info().memoryBytes() >> 31, 4, 16));
+    int lanes =
+        target.info().type() == DeviceType.CPU
+            ? Math.clamp(target.info().number("max_compute_units") / 2, 2, 4)
+            : 1;
+    this.turns =
+        new Turns(lanes, Math.clamp(maxWorkers / 2, 1, 4), settings.workers().spillAfter());
+  }
+
+  /**
+   * Does the work with a worker of the caller's tenant. If the worker is lost through no fault of
+   * the work, it is done again with another, so it must be safe to repeat.
+   *
+   * @throws WorkerLost if the caller's own kernel or build ended the worker
+   */
+  public <T> T lend(Caller caller, Role role, Work<T> work) throws InterruptedException {
+    for (int attempt = 1; ; attempt++) {
+      Seat seat = take(caller, role);
+      try {
+        seat.worker.sendDeferred();
+        return work.with(seat.worker);
+      } catch (WorkerLost lost) {
+        if (lost.death() == Death.SHUTDOWN) {
+          throw lost.inUsersCode()
+              ? new Problem(
+                  Code.OUTCOME_UNKNOWN,
+                  "The server shut down while this was running, after clserve.shutdown-grace.")
+              : shuttingDown();
+        }
+        // A kernel that is killed every time is being killed for its memory.
+        if (lost.isCallersFault()
+            || (attempt == ATTEMPTS && lost.inUsersCode() && lost.death() == Death.KILLED)) {
+          throw lost;
+        }
+        if (attempt == ATTEMPTS) {
+          throw unavailable(lost.death().sentence() + ": " + lost.getMessage());
+        }
+      } finally {
+        release(seat);
+      }
+    }
+  }
+
+  private Seat take(Caller caller, Role role) throws InterruptedException {
+    long now = System.nanoTime();
+    var ticket = new Share.Ticket(role, now, new CompletableFuture<>());
+    Share share;
+    synchronized (lock) {
+      if (closed) {
+        throw shuttingDown();
+      }
+      share = turns.join(caller.tenant(), now);
+      requireRoom(share);
+      share.queue(role).add(ticket);
+      dispatch();
+    }
+    try {
+      return ticket.seat().get(caller.patience().toNanos(), TimeUnit.NANOSECONDS);
+    } catch (ExecutionException e) {
+      throw (Problem) requireNonNull(e.getCause());
+    } catch (TimeoutException _) {
+      withdraw(share, ticket);
+      throw new Problem(
+          Code.OVERLOADED,
+          "No worker of %s came free within %d s (clserve.limits.queue-wait). Nothing ran; try again."
+              .formatted(target.id(), caller.patience().toSeconds()));
+    } catch (InterruptedException e) {
+      withdraw(share, ticket);
+      throw e;
+    }
+  }
+
+  /** A full queue still takes a tenant that has less than its even part of it. */
+  private void requireRoom(Share share) {
+    int depth = settings.limits().queueDepth();
+    int waiting = waiting();
+    if (waiting >= depth
+        && share.waiting()
+            >= Math.max(
+                1,
+                depth
+                    / (1
+                        + turns.shares().stream()
+                            .filter(other -> !other.equals(share) && other.waiting() > 0)
+                            .count()))) {
+      throw new Problem(
+          Code.OVERLOADED,
+          "%d requests are waiting for %s (clserve.limits.queue-depth). Nothing ran; try again."
+              .formatted(waiting, target.id()));
+    }
+  }
+
+  private void withdraw(Share share, Share.Ticket ticket) {
+    synchronized (lock) {
+      if (!share.queue(ticket.role()).remove(ticket) && !ticket.seat().isCompletedExceptionally()) {
+        release(ticket.seat().resultNow());
+      }
+    }
+  }
+
+  private void release(Seat seat) {
+    synchronized (lock) {
+      long now = System.nanoTime();
+      long deviceNanos = seat.worker.takeDeviceNanos();
+      if (deviceNanos > 0) {
+        health.worked(now);
+      }
+      if (seat.share != null) {
+        turns.finished(seat.share, seat, deviceNanos, now);
+      }
+      seat.setBusy(false, now);
+      dispatch();
+    }
+  }
+
+  /** Gives out every worker that can be given out now, and starts those that are missing. */
+  private void dispatch() {
+    long now = System.nanoTime();
+    int lacking = 0;
+    for (Share share : turns.waitingInOrder()) {
+      for (Role role : oldestFirst(share)) {
+        Deque<Share.Ticket> queue = share.queue(role);
+        while (!queue.isEmpty() && (role == Role.BUILD || turns.mayStart(share, now))) {
+          Seat seat = seatFor(share, role, now);
+          if (seat == null) {
+            lacking += isWanting(share, role, now) ? makeRoom(share, role, lacking + 1, now) : 0;
+            break;
+          }
+          seat.setBusy(true, now);
+          if (role != Role.BUILD) {
+            turns.started(share, seat, now);
+          }
+          queue.remove().seat().complete(seat);
+        }
+      }
+    }
+    supply(lacking, now);
+    if (waiting() > 0 && !recheckPending && !closed) {
+      recheckPending = true;
+      var _ =
+          timer.schedule(
+              this::recheck,
+              Math.max(settings.workers().spillAfter().toNanos() / 2, 500_000),
+              TimeUnit.NANOSECONDS);
+    }
+  }
+
+  private static List<Role> oldestFirst(Share share) {
+    Share.Ticket run = share.queue(Role.RUN).peek();
+    Share.Ticket home = share.queue(Role.HOME).peek();
+    return run != null && home != null && home.sinceNanos() - run.sinceNanos() < 0
+        ? List.of(Role.HOME, Role.RUN, Role.BUILD)
+        : List.of(Role.RUN, Role.HOME, Role.BUILD);
+  }
+
+  private @Nullable Seat seatFor(Share share, Role role, long now) {
+    Seat idle = roster.idle(share, role);
+    return idle == null && isWanting(share, role, now) ? roster.adoptSpare(share, role) : idle;
+  }
+
+  /** Whether the tenant may have one more worker of this role. */
+  private boolean isWanting(Share share, Role role, long now) {
+    int most =
+        switch (role) {
+          case HOME -> 1;
+          case BUILD -> MAX_BUILDERS;
+          case RUN -> maxWorkers;
+        };
+    return roster.count(share, role) < most && !share.isBackingOff(now);
+  }
+
+  /**
+   * Frees a seat if the pool is full, or refuses the tenant's requests if no worker can start.
+   * Returns the workers still wanted.
+   */
+  private int makeRoom(Share share, Role role, int wanted, long now) {
+    boolean urgent = roster.count(share, role) == 0;
+    String failure = health.failure();
+    if (failure != null && urgent && roster.spares() == 0) {
+      refuse(share.queue(role), unavailable(failure));
+      return 0;
+    }
+    if (maxWorkers - roster.seats.size() + roster.spares() + roster.leaving() + movingOut
+        < wanted) {
+      roster.victim(urgent, now).ifPresent(victim -> evict(victim, now));
+    }
+    return 1;
+  }
+
+  private void evict(Seat victim, long now) {
+    Occupant occupant = victim.worker.occupant();
+    if (occupant == null) {
+      victim.worker.process.kill(Death.RETIRED);
+      return;
+    }
+    movingOut++;
+    victim.immovableUntilNanos = now + IMMOVABLE_NANOS;
+    inBackground(
+        victim,
+        worker -> {
+          try {
+            if (occupant.moveOut(worker)) {
+              worker.process.kill(Death.RETIRED);
+            }
+            return true;
+          } finally {
+            synchronized (lock) {
+              movingOut--;
+            }
+          }
+        });
+  }
+
+  private void supply(int lacking, long now) {
+    // The first request needs two workers, one to build and one to run.
+    long wanted = Math.max(lacking, roster.seats.size() + starting < 2 ? 2 : 1) - roster.spares();
+    while (!closed
+        && starting < Math.min(wanted, MAX_STARTING)
+        && roster.seats.size() + starting < maxWorkers
+        && health.mayStartWorker(now)) {
+      starting++;
+      Thread.ofPlatform().daemon().name("worker-start").start(this::startWorker);
+    }
+  }
+
+  private void startWorker() {
+    try {
+      var seat = new Seat(new Worker(starter.start(target)));
+      synchronized (lock) {
+        roster.seats.add(seat);
+        if (closed) {
+          seat.worker.process.kill(Death.SHUTDOWN);
+        }
+        health.workerStarted();
+      }
+      var _ = seat.worker.process.ended().thenAccept(death -> ended(seat, death));
+    } catch (IOException | InterruptedException | RuntimeException e) {
+      failed(false, "a worker could not start: " + e.getMessage());
+    } finally {
+      synchronized (lock) {
+        starting--;
+        dispatch();
+        testIfDue();
+      }
+    }
+  }
+
+  private void failed(boolean inTest, String reason) {
+    synchronized (lock) {
+      if (health.failed(inTest, reason, System.nanoTime()) && !closed) {
+        LOG.warn("On {}, {}", target.id(), reason);
+      }
+    }
+  }
+
+  private void ended(Seat seat, Death death) {
+    synchronized (lock) {
+      roster.seats.remove(seat);
+      if (seat.share != null && death.isChargeable()) {
+        seat.share.crashed(System.nanoTime());
+      }
+      dispatch();
+    }
+    if (death != Death.RETIRED && death != Death.SHUTDOWN) {
+      events.accept(new WorkerEnded(target.id(), seat.worker.process.pid(), death));
+    }
+  }
+
+  private void recheck() {
+    synchronized (lock) {
+      recheckPending = false;
+      dispatch();
+    }
+  }
+
+  /** Retires, tidies and tests idle workers. */
+  void maintain() {
+    List<Seat> seats;
+    synchronized (lock) {
+      seats = List.copyOf(roster.seats);
+    }
+    Set<Seat> cluttered = seats.stream().filter(this::isCluttered).collect(Collectors.toSet());
+    synchronized (lock) {
+      long now = System.nanoTime();
+      for (Seat seat :
+          seats.stream().filter(each -> each.share != null && each.isIdle()).toList()) {
+        if (cluttered.contains(seat) && now - seat.immovableUntilNanos >= 0) {
+          evict(seat, now);
+        } else if (seat.worker.occupant() == null
+            && now - seat.sinceNanos > settings.workers().idle().toNanos()) {
+          seat.worker.process.kill(Death.RETIRED);
+        } else if (seat.worker.hasDeferred()) {
+          inBackground(
+              seat,
+              worker -> {
+                worker.sendDeferred();
+                return true;
+              });
+        }
+      }
+      turns
+          .shares()
+          .removeIf(
+              share ->
+                  share.waiting() == 0
+                      && share.running.isEmpty()
+                      && !share.isBackingOff(now)
+                      && roster.seats.stream().noneMatch(seat -> share.equals(seat.share)));
+      dispatch();
+      testIfDue();
+    }
+  }
+
+  /** Drivers leave compiled kernels in the scratch folder. */
+  private boolean isCluttered(Seat seat) {
+    try {
+      return seat.worker.takeUsed()
+          && FileUtils.sizeOfDirectory(seat.worker.process.scratch().toFile())
+              > settings.workers().scratch().toBytes();
+    } catch (UncheckedIOException | IllegalArgumentException _) {
+      return false; // A file went away during the count.
+    }
+  }
+
+  /** A spare runs the test, since it has met no user's kernel. */
+  private void testIfDue() {
+    Optional<Seat> spare = roster.seats.stream().filter(Seat::isIdleSpare).findFirst();
+    if (!testing && health.needsTest(System.nanoTime()) && spare.isPresent()) {
+      testing = true;
+      inBackground(
+          spare.get(),
+          worker -> {
+            try {
+              worker.perform(new Command.SelfTest(), UnixSocket.NO_DESCRIPTOR, 0);
+              synchronized (lock) {
+                health.worked(System.nanoTime());
+              }
+            } catch (WorkerLost e) {
+              failed(true, "a test kernel failed: " + e.getMessage());
+            } finally {
+              synchronized (lock) {
+                testing = false;
+              }
+            }
+            return true;
+          });
+    }
+  }
+
+  private void inBackground(Seat seat, Work<Boolean> work) {
+    seat.setBusy(true, System.nanoTime());
+    Thread.startVirtualThread(
+        () -> {
+          try {
+            work.with(seat.worker);
+          } catch (WorkerLost | InterruptedException _) {
+            // Its end is reported like any other's.
+          } finally {
+            release(seat);
+          }
+        });
+  }
+
+  private int waiting() {
+    int waiting = 0;
+    for (Share share : turns.shares()) {
+      waiting += share.waiting();
+    }
+    return waiting;
+  }
+
+  /** Executions that are running or waiting. */
+  public int load() {
+    synchronized (lock) {
+      return turns.shares().stream().mapToInt(Share::demand).sum();
+    }
+  }
+
+  public PoolState state() {
+    synchronized (lock) {
+      long now = System.nanoTime();
+      var workers =
+          roster.seats.stream()
+              .filter(seat -> seat.worker.death() == null)
+              .map(
+                  seat ->
+                      new PoolState.WorkerState(
+                          seat.worker.process.pid(),
+                          seat.state(),
+                          seat.share == null ? null : seat.role))
+              .toList();
+      return new PoolState(
+          health.downReason(!workers.isEmpty(), now),
+          waiting(),
+          turns.shares().stream().mapToInt(share -> share.running.size()).sum(),
+          starting,
+          turns.busy(now),
+          workers);
+    }
+  }
+
+  private static void refuse(Deque<Share.Ticket> queue, Problem problem) {
+    queue.forEach(ticket -> ticket.seat().completeExceptionally(problem));
+    queue.clear();
+  }
+
+  private Problem unavailable(String reason) {
+    return new Problem(
+        Code.DEVICE_UNAVAILABLE,
+        "Device %s is unavailable: %s. Try again later.".formatted(target.id(), reason));
+  }
+
+  public static Problem shuttingDown() {
+    return new Problem(
+        Code.REPLICA_UNAVAILABLE, "This server is shutting down. Nothing ran; try again.");
+  }
+
+  /** Refuses what waits, and ends every worker. */
+  @Override
+  public void close() {
+    List<WorkerProcess> processes;
+    synchronized (lock) {
+      closed = true;
+      turns
+          .shares()
+          .forEach(share -> share.queues.values().forEach(queue -> refuse(queue, shuttingDown())));
+      processes = roster.seats.stream().map(seat -> seat.worker.process).toList();
+    }
+    processes.forEach(process -> process.kill(Death.SHUTDOWN));
+    processes.forEach(
+        process ->
+            process.ended().copy().completeOnTimeout(Death.SHUTDOWN, 5, TimeUnit.SECONDS).join());
+  }
+}
