@@ -1,0 +1,215 @@
+package io.clserve.executions;
+
+import static java.util.Objects.requireNonNull;
+
+import io.clserve.buffers.Buffers;
+import io.clserve.buffers.Contents;
+import io.clserve.buffers.ResidentBuffer;
+import io.clserve.devices.Device;
+import io.clserve.model.Code;
+import io.clserve.model.ImageFormat;
+import io.clserve.model.Problem;
+import io.clserve.model.WorkSize;
+import io.clserve.pool.Caller;
+import io.clserve.pool.Death;
+import io.clserve.pool.Role;
+import io.clserve.pool.Segment;
+import io.clserve.pool.Worker;
+import io.clserve.pool.WorkerLost;
+import io.clserve.protocol.Command;
+import io.clserve.protocol.Operation;
+import io.clserve.protocol.Reply;
+import io.clserve.protocol.Storage;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.Map;
+
+/** Takes one plan to a worker, and keeps the resident buffers' state true however that ends. */
+final class Dispatch {
+  private final Executions.Services services;
+  private final Caller caller;
+  private final ExecutionRequest request;
+  private final Device device;
+  private final Plan plan;
+  private final Segment body;
+  private final Map<Slot, ResidentBuffer> created = new LinkedHashMap<>();
+
+  /**
+   * Work that uses no resident buffer stays out of the home worker, so that its crash cannot lose
+   * any.
+   */
+  private final boolean atHome;
+
+  private final Staged staged;
+  private long lentAtNanos;
+
+  Dispatch(
+      Executions.Services services,
+      Caller caller,
+      ExecutionRequest request,
+      Device device,
+      Plan plan,
+      Segment body) {
+    this.services = services;
+    this.caller = caller;
+    this.request = request;
+    this.device = device;
+    this.plan = plan;
+    this.body = body;
+    this.atHome = plan.slots().stream().anyMatch(slot -> slot.resident != null);
+    var downloads = new ArrayList<>(plan.outputs().values());
+    if (!atHome) {
+      downloads.addAll(plan.kept().values());
+    }
+    this.staged = new Staged(plan.slots(), downloads, body);
+  }
+
+  Staged staged() {
+    return staged;
+  }
+
+  long lentAtNanos() {
+    return lentAtNanos;
+  }
+
+  ResidentBuffer kept(Slot slot) {
+    return slot.resident != null ? slot.resident : requireNonNull(created.get(slot));
+  }
+
+  Reply.Ran run(Segment room, Delivery delivery) throws InterruptedException {
+    Buffers buffers = services.buffers();
+    try {
+      for (Slot slot : plan.kept().values()) {
+        if (slot.resident == null) {
+          created.computeIfAbsent(
+              slot,
+              _ ->
+                  buffers.reserve(
+                      caller.tenant(),
+                      device,
+                      slot.bytes(),
+                      slot.isPlainBytes() ? null : slot.layout().asOnDevice()));
+        }
+      }
+      Reply.Ran ran =
+          device
+              .pool()
+              .lend(caller, atHome ? Role.HOME : Role.RUN, worker -> runIn(worker, room, delivery));
+      if (!atHome) {
+        for (var entry : created.entrySet()) {
+          services
+              .transfers()
+              .write(caller, entry.getValue(), 0, staged.download(entry.getKey(), room), false);
+        }
+      }
+      created.values().forEach(buffers::publish);
+      return ran;
+    } catch (InterruptedException | RuntimeException e) {
+      created.values().forEach(buffers::release);
+      if (e instanceof WorkerLost lost) {
+        throw lost.death() == Death.TIMEOUT ? timedOut() : crashed(lost);
+      }
+      throw e;
+    }
+  }
+
+  private Reply.Ran runIn(Worker worker, Segment room, Delivery delivery)
+      throws InterruptedException {
+    lentAtNanos = System.nanoTime();
+    long total = request.repeat() * plan.steps().size();
+    delivery.progress(0, total);
+    if (staged.usesBody()) {
+      worker.attach(body);
+    }
+    worker.attach(room);
+    worker.load(plan.programs());
+    created.values().forEach(buffer -> buffer.contents().reset());
+    var storage = new ArrayList<Storage>();
+    var changed = new ArrayList<Contents>();
+    for (Slot slot : plan.slots()) {
+      ResidentBuffer resident = slot.resident == null && atHome ? created.get(slot) : slot.resident;
+      if (resident != null) {
+        services.buffers().bring(resident, worker);
+        if (slot.written || slot.resident == null) {
+          changed.add(resident.contents());
+        }
+      }
+      storage.add(
+          staged.storage(
+              slot, resident == null ? Storage.TRANSIENT : resident.contents().handle(), room));
+    }
+    changed.forEach(Contents::beforeWriter);
+    String unfinished = "an execution that was writing it was cancelled";
+    try {
+      Reply reply =
+          worker.run(
+              new Command.Run(storage, plan.steps(), request.repeat(), plan.condition()),
+              request.timeout(),
+              done -> delivery.progress(Math.clamp(done, 0, total), total));
+      if (reply instanceof Reply.Ran ran) {
+        unfinished = null;
+        return ran;
+      }
+      Problem problem = refused((Reply.Failed) reply);
+      unfinished = "an execution that was writing it ended with " + problem.code();
+      throw problem;
+    } catch (WorkerLost lost) {
+      unfinished = lost.death().sentence() + " during an execution that could write it";
+      throw lost;
+    } finally {
+      for (Contents contents : changed) {
+        contents.afterWriter(worker.hasStarted(), unfinished);
+      }
+    }
+  }
+
+  private Problem refused(Reply.Failed failed) {
+    int index = failed.index();
+    Problem problem =
+        switch (failed.fault()) {
+          case STOPPED -> timedOut();
+          case DEVICE_FULL ->
+              new Problem(
+                  Code.OVERLOADED,
+                  "%s is out of memory for this execution's buffers (%s). Nothing ran. Try again, or delete resident buffers."
+                      .formatted(device.id(), failed.message()));
+          case IMAGE_FORMAT -> {
+            Slot slot = plan.slots().get(index);
+            ImageFormat format = requireNonNull(slot.image());
+            yield Problem.argument(
+                slot.name,
+                "is an image of format %s %s, which %s does not have. Set 'order' and 'channelType' to one of: %s."
+                    .formatted(
+                        format.order(), format.channelType(), device.id(), failed.message()));
+          }
+          case WORK_SIZE -> {
+            WorkSize size = ((Operation.Launch) plan.steps().get(index)).size();
+            yield new Problem(
+                Code.INVALID_WORK_SIZE,
+                "%s refused to launch with global %s and local %s: %s. The kernel may need too many registers or too much memory for that; try a smaller 'local'."
+                    .formatted(device.id(), size.global(), size.local(), failed.message()));
+          }
+          case ARGUMENT, BUILD, HOST, BROKEN ->
+              new Problem(
+                  Code.INVALID_ARGUMENT, "%s refused %s.".formatted(device.id(), failed.message()));
+        };
+    return request.pipeline()
+            && (failed.fault() == Reply.Fault.WORK_SIZE || failed.fault() == Reply.Fault.ARGUMENT)
+        ? problem.inStep(index)
+        : problem;
+  }
+
+  private Problem timedOut() {
+    return new Problem(
+        Code.KERNEL_TIMEOUT,
+        "The execution was still running on %s after %d ms, and was stopped. Look for an endless loop, or raise 'timeoutMs'."
+            .formatted(device.id(), request.timeout().toMillis()));
+  }
+
+  private Problem crashed(WorkerLost lost) {
+    return new Problem(
+        Code.KERNEL_CRASHED,
+        "The kernel crashed on %s: %s. The usual cause is an index outside a buffer; compare 'global' with the buffers' lengths."
+            .formatted(device.id(), lost.getMessage()));
+  }
+}
