@@ -1,0 +1,22 @@
+package io.clserve;
+
+import io.clserve.settings.Settings;
+import org.springframework.boot.SpringApplication;
+import org.springframework.boot.autoconfigure.SpringBootApplication;
+import org.springframework.boot.context.properties.EnableConfigurationProperties;
+import org.springframework.scheduling.annotation.EnableScheduling;
+
+/** The server. It never loads OpenCL itself: its workers do. */
+@SpringBootApplication(proxyBeanMethods = false)
+@EnableConfigurationProperties(Settings.class)
+@EnableScheduling
+public final class Clserve {
+  private Clserve() {}
+
+  public static void main(String[] arguments) {
+    if (!System.getProperty("os.name").equals("Linux")) {
+      throw new IllegalStateException("clserve runs on Linux only");
+    }
+    SpringApplication.run(Clserve.class, arguments);
+  }
+}

@@ -1,0 +1,105 @@
+package io.clserve.web;
+
+import io.clserve.buffers.Placement;
+import io.clserve.devices.Device;
+import io.clserve.devices.Selector;
+import io.clserve.executions.ProgramChoice;
+import io.clserve.executions.ProgramFields;
+import io.clserve.formats.JsonInput;
+import io.clserve.model.Problem;
+import io.clserve.pool.Caller;
+import io.clserve.programs.Description;
+import io.clserve.programs.ProgramSource;
+import io.clserve.programs.Programs;
+import io.clserve.settings.Limits;
+import io.clserve.settings.Settings;
+import jakarta.servlet.http.HttpServletRequest;
+import java.util.List;
+import java.util.Map;
+import org.springframework.http.HttpHeaders;
+import org.springframework.http.HttpStatus;
+import org.springframework.http.MediaType;
+import org.springframework.http.ResponseEntity;
+import org.springframework.web.bind.annotation.DeleteMapping;
+import org.springframework.web.bind.annotation.GetMapping;
+import org.springframework.web.bind.annotation.PathVariable;
+import org.springframework.web.bind.annotation.PostMapping;
+import org.springframework.web.bind.annotation.RequestMapping;
+import org.springframework.web.bind.annotation.ResponseStatus;
+import org.springframework.web.bind.annotation.RestController;
+
+@RestController
+@RequestMapping("/v1/programs")
+final class ProgramController {
+  private static final List<Body.Kind> KINDS =
+      List.of(Body.Kind.JSON, Body.Kind.FORM, Body.Kind.UNSTATED);
+
+  private final Bodies bodies;
+  private final RequestForms forms;
+  private final Programs programs;
+  private final Placement placement;
+  private final Limits limits;
+
+  ProgramController(
+      Bodies bodies,
+      RequestForms forms,
+      Programs programs,
+      Placement placement,
+      Settings settings) {
+    this.bodies = bodies;
+    this.forms = forms;
+    this.programs = programs;
+    this.placement = placement;
+    this.limits = settings.limits();
+  }
+
+  @PostMapping
+  ResponseEntity<Description> store(Caller caller, HttpServletRequest request)
+      throws InterruptedException {
+    Selector asked = QueryString.of(request, "device").selector(limits);
+    ProgramFields fields;
+    try (Body body = bodies.receive(request, caller.tenant(), KINDS)) {
+      fields = read(body);
+    }
+    if (!(fields.choice() instanceof ProgramChoice.Inline(ProgramSource source))) {
+      throw Problem.request("source", "Give the program's text as 'source'.");
+    }
+    Device device =
+        placement.choose(
+            caller.tenant(),
+            fields.device().equals(Selector.ANY) ? asked : fields.device(),
+            Map.of());
+    Programs.Stored stored = programs.store(caller, source, device);
+    return ResponseEntity.status(stored.isNew() ? HttpStatus.CREATED : HttpStatus.OK)
+        .header(HttpHeaders.LOCATION, "/v1/programs/" + stored.description().id())
+        .contentType(MediaType.APPLICATION_JSON)
+        .body(stored.description());
+  }
+
+  private ProgramFields read(Body body) {
+    if (body.kind() != Body.Kind.UNSTATED || JsonInput.startsAsObject(body.bytes())) {
+      return forms.read(body, ProgramFields.NAMES).program();
+    }
+    var fields = new ProgramFields(limits);
+    if (body.bytes().byteSize() > 0) {
+      fields.read("source", body.bytes());
+    }
+    return fields;
+  }
+
+  @GetMapping
+  Map<String, List<Description>> list(Caller caller) {
+    return Map.of("programs", programs.list(caller.tenant()));
+  }
+
+  @GetMapping("/{id}")
+  Description describe(Caller caller, @PathVariable String id) {
+    return programs.describe(caller.tenant(), id);
+  }
+
+  @DeleteMapping("/{id}")
+  @ResponseStatus(HttpStatus.NO_CONTENT)
+  void delete(Caller caller, @PathVariable String id) {
+    programs.delete(caller.tenant(), id);
+  }
+}

@@ -1,0 +1,89 @@
+package io.clserve.web;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
+
+import io.clserve.devices.Selector;
+import io.clserve.executions.ProgramFields;
+import io.clserve.formats.JsonInput;
+import io.clserve.formats.Texts;
+import io.clserve.model.Names;
+import io.clserve.model.Problem;
+import io.clserve.settings.Limits;
+import jakarta.servlet.http.HttpServletRequest;
+import java.net.URLDecoder;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.springframework.web.util.UriComponentsBuilder;
+
+/**
+ * A request's query parameters. The servlet's own would consume a body that curl has labelled as a
+ * form.
+ */
+record QueryString(Map<String, List<String>> values) {
+  static QueryString of(HttpServletRequest request) {
+    var values = new LinkedHashMap<String, List<String>>();
+    try {
+      UriComponentsBuilder.newInstance()
+          .query(request.getQueryString())
+          .build()
+          .getQueryParams()
+          .forEach(
+              (name, given) ->
+                  values.put(
+                      URLDecoder.decode(name, UTF_8),
+                      given.stream()
+                          .map(value -> URLDecoder.decode(requireNonNullElse(value, ""), UTF_8))
+                          .toList()));
+    } catch (IllegalArgumentException _) {
+      throw Problem.request("query", "The query string is not validly percent-encoded.");
+    }
+    return new QueryString(values);
+  }
+
+  /** Refuses any other parameter, since a misspelt one would be silently ignored. */
+  static QueryString of(HttpServletRequest request, String... known) {
+    QueryString query = of(request);
+    query.values.keySet().forEach(name -> Names.requireField(name, List.of(known)));
+    return query;
+  }
+
+  long whole(String name, long otherwise) {
+    List<String> given = values.get(name);
+    if (given == null) {
+      return otherwise;
+    }
+    if (given.size() > 1 || !given.getFirst().matches("\\d{1,18}")) {
+      throw Problem.request(
+          name,
+          "'%s' must be one whole number, 0 or more, but is %s."
+              .formatted(name, Problem.quote(String.join(",", given))));
+    }
+    return Long.parseLong(given.getFirst());
+  }
+
+  /**
+   * A selector from {@code device}, which is a word or JSON, or else from a selector's own fields.
+   */
+  Selector selector(Limits limits) {
+    List<String> device = values.get("device");
+    if (device == null) {
+      return Selector.of(values);
+    }
+    if (values.size() > 1 || device.size() > 1) {
+      throw Problem.request("device", "Give one 'device', and no other query parameter with it.");
+    }
+    if (!device.getFirst().startsWith("{")) {
+      return Selector.of(device.getFirst());
+    }
+    var fields = new ProgramFields(limits);
+    return JsonInput.read(
+        Texts.encode(device.getFirst()),
+        "device",
+        in -> {
+          fields.read("device", in);
+          return fields.device();
+        });
+  }
+}

@@ -1,0 +1,103 @@
+package io.clserve.web;
+
+import io.clserve.executions.RequestFields;
+import io.clserve.formats.JsonInput;
+import io.clserve.formats.JsonOutput;
+import io.clserve.formats.Safetensors;
+import io.clserve.formats.Texts;
+import io.clserve.formats.Uploads;
+import io.clserve.formats.Value;
+import io.clserve.model.Names;
+import io.clserve.model.Problem;
+import io.clserve.settings.Limits;
+import io.clserve.settings.Settings;
+import java.lang.foreign.MemorySegment;
+import java.util.List;
+import org.springframework.stereotype.Component;
+
+/** Reads the fields of an execution or a program from a body, in whichever format it came. */
+@Component
+final class RequestForms {
+  private static final String ARGUMENT = "arg.";
+  private static final String HEADER = "header.";
+  private static final int MAX_SHORT_FIELD_BYTES = 64 << 10;
+
+  private final Limits limits;
+  private final Uploads uploads;
+
+  RequestForms(Settings settings, Uploads uploads) {
+    this.limits = settings.limits();
+    this.uploads = uploads;
+  }
+
+  RequestFields read(Body body, List<String> known) {
+    var fields = new RequestFields(limits);
+    switch (body.kind()) {
+      case SAFETENSORS -> readSafetensors(body, fields, known);
+      case FORM -> body.parts().forEach(part -> readPart(part, body.bytes(part), fields, known));
+      default -> fields.readAll(body.bytes(), "body", known);
+    }
+    return fields;
+  }
+
+  private void readSafetensors(Body body, RequestFields fields, List<String> known) {
+    Safetensors file = Safetensors.read(body.bytes(), limits.jsonSize().toBytes());
+    if (file.request() == null) {
+      throw Problem.request(
+          "request",
+          "The safetensors file needs the JSON request as a string in __metadata__.request.");
+    }
+    fields.readAll(Texts.encode(file.request()), "request", known);
+    file.tensors().forEach((name, content) -> fields.addFile(name, Value.of(content)));
+  }
+
+  private void readPart(
+      Body.Part part, MemorySegment bytes, RequestFields fields, List<String> known) {
+    String name = part.name();
+    if (name.startsWith(ARGUMENT) && known.contains("args")) {
+      String argument = name.substring(ARGUMENT.length());
+      fields.addFile(
+          argument,
+          part.fileName() == null
+              ? uploads.json(argument, bytes)
+              : uploads.read(argument, part.fileName(), bytes));
+    } else if (name.startsWith(HEADER)) {
+      fields.program().readHeader(name.substring(HEADER.length()), bytes);
+    } else if (name.equals("request")) {
+      fields.readAll(uploads.limitedJson(bytes), name, known);
+    } else if (!known.contains(name)) {
+      throw Problem.request(
+          name,
+          "Unknown part %s. %s Arguments go in parts named arg.NAME, and headers in header.NAME."
+              .formatted(Problem.quote(name), Names.suggest(name, known)));
+    } else if (List.of("source", "options", "program").contains(name)) {
+      fields.arrived(name);
+      fields.program().read(name, bytes);
+    } else {
+      JsonInput.read(
+          asJson(name, uploads.limitedJson(bytes)),
+          name,
+          in -> {
+            fields.read(name, in);
+            return fields;
+          });
+    }
+  }
+
+  /** A part may leave out the quotes and brackets of a name, or of a list of names or sizes. */
+  private static MemorySegment asJson(String field, MemorySegment part) {
+    String text = part.byteSize() > MAX_SHORT_FIELD_BYTES ? "[" : Texts.decode(part).strip();
+    if (text.matches("(?s)[\\[{\"].*")) {
+      return part;
+    }
+    return switch (field) {
+      case "kernel", "encoding", "while", "device" ->
+          Texts.encode(JsonOutput.MAPPER.writeValueAsString(text));
+      case "global", "local", "offset", "outputs", "keep" ->
+          Texts.encode(
+              JsonOutput.MAPPER.writeValueAsString(
+                  text.isEmpty() ? List.of() : List.of(text.split("\\s*,\\s*", -1))));
+      default -> part;
+    };
+  }
+}

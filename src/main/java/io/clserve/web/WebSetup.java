@@ -1,0 +1,82 @@
+package io.clserve.web;
+
+import io.clserve.model.Tenant;
+import io.clserve.pool.Caller;
+import io.clserve.pool.Drain;
+import io.clserve.settings.Settings;
+import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpServletResponse;
+import java.security.Principal;
+import java.time.Duration;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.core.MethodParameter;
+import org.springframework.web.bind.support.WebDataBinderFactory;
+import org.springframework.web.context.request.NativeWebRequest;
+import org.springframework.web.method.support.HandlerMethodArgumentResolver;
+import org.springframework.web.method.support.ModelAndViewContainer;
+import org.springframework.web.servlet.HandlerInterceptor;
+import org.springframework.web.servlet.config.annotation.InterceptorRegistry;
+import org.springframework.web.servlet.config.annotation.WebMvcConfigurer;
+
+/**
+ * Gives controllers their {@link Caller}, and has the shutdown wait for requests that bring work.
+ */
+@Configuration(proxyBeanMethods = false)
+class WebSetup implements WebMvcConfigurer, HandlerMethodArgumentResolver, HandlerInterceptor {
+  private final Duration patience;
+  private final Drain drain;
+
+  WebSetup(Settings settings, Drain drain) {
+    this.patience = settings.limits().queueWait();
+    this.drain = drain;
+  }
+
+  @Override
+  public void addArgumentResolvers(List<HandlerMethodArgumentResolver> resolvers) {
+    resolvers.add(this);
+  }
+
+  @Override
+  public boolean supportsParameter(MethodParameter parameter) {
+    return parameter.getParameterType() == Caller.class;
+  }
+
+  @Override
+  public Caller resolveArgument(
+      MethodParameter parameter,
+      @Nullable ModelAndViewContainer container,
+      NativeWebRequest request,
+      @Nullable WebDataBinderFactory binders) {
+    Principal principal = request.getUserPrincipal();
+    return new Caller(
+        principal == null ? Tenant.DEFAULT : new Tenant(principal.getName()), patience);
+  }
+
+  @Override
+  public void addInterceptors(InterceptorRegistry registry) {
+    registry.addInterceptor(this).addPathPatterns("/v1/**");
+  }
+
+  @Override
+  public boolean preHandle(
+      HttpServletRequest request, HttpServletResponse response, Object handler) {
+    // Reads go on during the drain, so that results can still be fetched.
+    if (request.getMethod().equals("POST") || request.getMethod().equals("PUT")) {
+      drain.enter();
+    } else {
+      drain.extend();
+    }
+    return true;
+  }
+
+  @Override
+  public void afterCompletion(
+      HttpServletRequest request,
+      HttpServletResponse response,
+      Object handler,
+      @Nullable Exception failure) {
+    drain.leave();
+  }
+}

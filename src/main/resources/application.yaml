@@ -1,0 +1,57 @@
+clserve:
+  data-dir: ${XDG_DATA_HOME:${HOME:${user.home}}/.local/share}/clserve
+  work-dir: ${java.io.tmpdir}
+
+server:
+  address: 127.0.0.1
+  tomcat:
+    connection-timeout: 30s
+    keep-alive-timeout: 75s
+    max-keep-alive-requests: -1
+    # A client that is still sending reads a refusal only if the server takes what it sends.
+    max-swallow-size: 256MB
+
+spring:
+  application:
+    name: clserve
+  main:
+    banner-mode: "off"
+    keep-alive: true
+  threads:
+    virtual:
+      enabled: true
+  # Bodies go straight to shared memory. These would read them first.
+  servlet:
+    multipart:
+      enabled: false
+  mvc:
+    formcontent:
+      filter:
+        enabled: false
+    publish-request-handled-events: false
+    servlet:
+      load-on-startup: 1
+  lifecycle:
+    timeout-per-shutdown-phase: 5s
+
+management:
+  endpoints:
+    web:
+      exposure:
+        include: health, info, prometheus, devices, pool
+  endpoint:
+    health:
+      group:
+        readiness:
+          include: readinessState, devices
+          show-details: always
+  health:
+    diskspace:
+      enabled: false
+
+logging:
+  level:
+    org.apache: warn
+    org.springframework: warn
+    org.springframework.web.servlet.mvc.method.annotation.ExceptionHandlerExceptionResolver: error
+    org.springframework.web.servlet.PageNotFound: error

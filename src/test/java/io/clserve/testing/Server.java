@@ -1,0 +1,188 @@
+package io.clserve.testing;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import java.io.File;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
+import org.apache.commons.io.FileUtils;
+import tools.jackson.databind.JsonNode;
+
+/** The real server in a process of its own, on PoCL, with a heap of 256 MiB. */
+public final class Server implements AutoCloseable {
+  public static final Duration PATIENCE = Duration.ofMinutes(2);
+  public static final String JAVA = System.getProperty("java.home") + "/bin/java";
+
+  private static final Path POCL = pocl();
+  private static Server shared;
+
+  private final Path folder;
+  private final Process process;
+  private final Client client;
+
+  private Server(Map<String, String> environment, List<String> settings) throws IOException {
+    folder = Files.createTempDirectory("clserve-test-");
+    int port = freePort();
+    var byName = new LinkedHashMap<String, String>();
+    Stream.concat(
+            Stream.of(
+                "server.port=" + port,
+                "clserve.data-dir=" + dataDir(),
+                "clserve.work-dir=" + folder),
+            settings.stream())
+        .forEach(setting -> byName.put(setting.replaceFirst("=.*", ""), "--" + setting));
+    var command =
+        new ArrayList<>(
+            List.of(
+                JAVA,
+                "-Xmx256m",
+                "-XX:TieredStopAtLevel=1",
+                "--enable-native-access=ALL-UNNAMED",
+                "-cp",
+                System.getProperty("java.class.path"),
+                "io.clserve.Clserve"));
+    command.addAll(byName.values());
+    var builder =
+        new ProcessBuilder(command)
+            .redirectErrorStream(true)
+            .redirectOutput(folder.resolve("log").toFile());
+    builder.environment().remove("OCL_ICD_FILENAMES");
+    builder.environment().put("OCL_ICD_VENDORS", POCL.toString());
+    builder.environment().putAll(environment);
+    process = builder.start();
+    client = new Client("http://127.0.0.1:" + byName.get("server.port").replaceFirst(".*=", ""));
+    Runtime.getRuntime().addShutdownHook(new Thread(this::close));
+  }
+
+  /** One server with the default settings, for all tests that leave it as they found it. */
+  public static synchronized Server shared() {
+    if (shared == null) {
+      shared = start();
+    }
+    return shared;
+  }
+
+  /**
+   * Starts a server with settings such as {@code clserve.limits.jobs=2}, and waits until it is
+   * ready.
+   */
+  public static Server start(String... settings) {
+    return launch(Map.of(), settings).awaitReady();
+  }
+
+  /** Starts a server, and waits only until it listens or has ended. */
+  public static Server launch(Map<String, String> environment, String... settings) {
+    try {
+      var server = new Server(environment, List.of(settings));
+      await()
+          .atMost(PATIENCE)
+          .until(() -> server.log().contains("Started Clserve") || !server.process.isAlive());
+      return server;
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  public Server awaitReady() {
+    assertThat(process.isAlive()).as(this::log).isTrue();
+    await()
+        .atMost(PATIENCE)
+        .untilAsserted(
+            () -> {
+              Answer readiness = client.get("/actuator/health/readiness");
+              if (readiness.text().contains("No OpenCL device")) {
+                throw new IllegalStateException("The tests need PoCL: " + readiness);
+              }
+              readiness.expect(200);
+            });
+    return this;
+  }
+
+  public static int freePort() throws IOException {
+    try (var socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
+      return socket.getLocalPort();
+    }
+  }
+
+  /**
+   * The file that registers PoCL. The tests use it alone, so that they give the same on a machine
+   * with a GPU.
+   */
+  public static Path pocl() {
+    return Stream.ofNullable(
+            new File("/etc/OpenCL/vendors").listFiles((_, name) -> name.contains("pocl")))
+        .flatMap(Arrays::stream)
+        .map(File::toPath)
+        .findFirst()
+        .orElseThrow(
+            () ->
+                new IllegalStateException(
+                    "The tests need PoCL: install pocl-opencl-icd, or run scripts/test"));
+  }
+
+  public Client client() {
+    return client;
+  }
+
+  public Process process() {
+    return process;
+  }
+
+  public Path dataDir() {
+    return folder.resolve("data");
+  }
+
+  public String log() {
+    try {
+      return new String(Files.readAllBytes(folder.resolve("log")), UTF_8);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  /** The workers whose role or state is this word, as a client that may see the pool is told. */
+  public static List<ProcessHandle> workers(Client client, String word) {
+    return client
+        .get("/actuator/pool")
+        .ok()
+        .get("workers")
+        .valueStream()
+        .filter(
+            worker ->
+                word.equals(worker.path("role").asString(""))
+                    || word.equals(worker.get("state").asString()))
+        .flatMap(worker -> ProcessHandle.of(worker.get("pid").asLong()).stream())
+        .toList();
+  }
+
+  /** Waits until no request holds shared memory. */
+  public static void awaitNothingReserved(Client client) {
+    await()
+        .atMost(PATIENCE)
+        .untilAsserted(
+            () -> {
+              JsonNode reserved = client.get("/actuator/pool").ok().get("reservedBytes");
+              assertThat(reserved.get("bodies").asLong() + reserved.get("results").asLong())
+                  .isZero();
+            });
+  }
+
+  @Override
+  public void close() {
+    process.destroyForcibly().onExit().join();
+    FileUtils.deleteQuietly(folder.toFile());
+  }
+}
