@@ -1,0 +1,132 @@
+# shellcheck shell=bash
+# Finds or installs what the other scripts need. Sourced from the project's root.
+
+TOOLS="${XDG_CACHE_HOME:-$HOME/.cache}/clserve"
+
+say() { echo "clserve: $*" >&2; }
+
+fail() {
+  say "$*"
+  exit 1
+}
+
+has() { command -v "$1" >/dev/null; }
+
+as_root() {
+  if [ "$(id -u)" = 0 ]; then "$@"; else has sudo && sudo "$@"; fi
+}
+
+apt_ready() {
+  has apt-get || return 1
+  [ -n "${APT_UPDATED:-}" ] || as_root apt-get update -qq >&2 || return 1
+  APT_UPDATED=1
+}
+
+# Installs those of the Debian packages that are missing.
+apt_install() {
+  local package missing=()
+  for package; do
+    [ "$(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null)" = installed ] || missing+=("$package")
+  done
+  [ ${#missing[@]} = 0 ] && return
+  say "installing with apt: ${missing[*]}"
+  apt_ready && as_root env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+# need COMMAND PACKAGE...
+need() {
+  local command=$1
+  shift
+  has "$command" || apt_install "$@" || fail "install $command by hand (Debian's packages: $*), and run this again"
+}
+
+find_jdk() {
+  local home version
+  for home in "${JAVA_HOME:-}" "$(dirname "$(dirname "$(readlink -f "$(command -v javac)")")")" \
+    /usr/lib/jvm/* "$HOME"/.sdkman/candidates/java/* "$TOOLS/jdk" "$TOOLS/jdk/lib/jvm"; do
+    version=$(sed -n 's/^JAVA_VERSION="\([0-9]*\).*/\1/p' "$home/release" 2>/dev/null) || continue
+    if [ -x "$home/bin/javac" ] && [ "${version:-0}" -ge 25 ]; then
+      export JAVA_HOME=$home
+      return
+    fi
+  done
+  return 1
+}
+
+install_jdk() {
+  if apt_ready && apt-cache show openjdk-25-jdk-headless >/dev/null 2>&1; then
+    apt_install openjdk-25-jdk-headless
+  elif has micromamba; then
+    say "installing OpenJDK 25 from conda-forge into $TOOLS/jdk"
+    micromamba create -q -y -p "$TOOLS/jdk" -c conda-forge openjdk=25 >&2
+  else
+    need curl curl ca-certificates
+    say "downloading Eclipse Temurin 25 into $TOOLS/jdk"
+    mkdir -p "$TOOLS/jdk"
+    curl -fsSL "https://api.adoptium.net/v3/binary/latest/25/ga/linux/$(uname -m | sed s/x86_64/x64/)/jdk/hotspot/normal/eclipse" |
+      tar -xz --strip-components=1 -C "$TOOLS/jdk"
+  fi
+}
+
+need_jdk() {
+  [ "$(uname -s)" = Linux ] || fail "clserve runs on Linux only"
+  find_jdk || { install_jdk && find_jdk; } || fail "install a JDK 25 by hand, set JAVA_HOME to it, and run this again"
+}
+
+need_pocl() {
+  # PoCL links each kernel with ld.
+  apt_install ocl-icd-libopencl1 pocl-opencl-icd binutils ||
+    compgen -G '/etc/OpenCL/vendors/*pocl*.icd' >/dev/null ||
+    fail "install an OpenCL loader and your GPU's OpenCL driver, or PoCL, by hand, and run this again"
+}
+
+need_opencl() {
+  local libraries
+  libraries=$(PATH=$PATH:/sbin:/usr/sbin ldconfig -p)
+  [ -z "${OCL_ICD_FILENAMES:-}${OCL_ICD_VENDORS:-}" ] || return 0
+  if compgen -G '/etc/OpenCL/vendors/*.icd' >/dev/null || [[ $libraries == *libnvidia-opencl.so.1* ]]; then
+    [[ $libraries == *libOpenCL.so.1* ]] || apt_install ocl-icd-libopencl1 ||
+      fail "install an OpenCL loader (libOpenCL.so.1) by hand, and run this again"
+    # Containers get NVIDIA's library mounted, without the file that registers it.
+    if [[ $libraries == *libnvidia-opencl.so.1* ]] && ! grep -qs nvidia /etc/OpenCL/vendors/*.icd; then
+      export OCL_ICD_FILENAMES=libnvidia-opencl.so.1
+    fi
+  else
+    say "no OpenCL driver is installed, so kernels will run on the CPU, with PoCL"
+    need_pocl
+  fi
+}
+
+maven() {
+  need mvn maven
+  # Maven's own libraries make JDK 25 warn.
+  MAVEN_OPTS="${MAVEN_OPTS:-} --sun-misc-unsafe-memory-access=allow --enable-native-access=ALL-UNNAMED -XX:TieredStopAtLevel=1" \
+    mvn -B -ntp "$@"
+}
+
+# Builds target/clserve.jar, unless it is newer than all that goes into it.
+need_jar() {
+  if [ ! -f target/clserve.jar ] || [ -n "$(find pom.xml openapi.yaml src/main -newer target/clserve.jar -print -quit)" ]; then
+    say "building target/clserve.jar"
+    maven -q package -Dmaven.test.skip >&2
+  fi
+}
+
+# Puts a Python with the libraries of the examples and checks, and its linters, first on the PATH.
+need_python() {
+  local packages=(numpy safetensors requests pillow pytest ruff mypy types-requests)
+  local home="$TOOLS/python"
+  if [ "$(cat "$home/.packages" 2>/dev/null)" != "${packages[*]}" ]; then
+    say "installing into $home: ${packages[*]}"
+    rm -rf "$home"
+    if has micromamba; then
+      micromamba create -q -y -p "$home" -c conda-forge python=3.12 "${packages[@]}" >&2
+    else
+      apt_install python3-venv || true
+      python3 -m venv "$home" && "$home/bin/pip" install -q "${packages[@]}"
+    fi || fail "install Python 3.10 or later with its venv module, or micromamba, and run this again"
+    echo "${packages[*]}" >"$home/.packages"
+  fi
+  export PATH="$home/bin:$PATH"
+}
