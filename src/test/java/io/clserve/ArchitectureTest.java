@@ -22,6 +22,7 @@ class ArchitectureTest {
       List.of(
           "web",
           "operations",
+          "cluster",
           "access",
           "jobs",
           "executions",

@@ -14,6 +14,7 @@ import io.clserve.settings.Settings;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.function.BiConsumer;
 import java.util.stream.Stream;
 import org.springframework.context.ApplicationEventPublisher;
@@ -74,6 +75,23 @@ public final class Executions {
         byId,
         body,
         startNanos);
+  }
+
+  /** The ids of the resident buffers that place a request, each with an argument that names it. */
+  public static Map<String, String> residentIds(ExecutionRequest request) {
+    var arguments = new LinkedHashMap<String, String>();
+    String device = request.device().id();
+    if (device != null && Buffers.isId(device)) {
+      arguments.put(device, "device");
+    }
+    forEachReference(
+        request,
+        (argument, reference) -> {
+          if (Buffers.isId(reference) && !request.buffers().containsKey(reference)) {
+            arguments.putIfAbsent(reference, argument);
+          }
+        });
+    return arguments;
   }
 
   /**

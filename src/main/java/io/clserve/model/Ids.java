@@ -3,17 +3,35 @@ package io.clserve.model;
 import java.security.SecureRandom;
 import java.util.HexFormat;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
-/** Ids of what lives only as long as this run of the server. Each carries the run's epoch. */
+/**
+ * Ids of what lives only as long as this run of the server. Each carries the run's epoch, and in a
+ * cluster the replica's home, by which others find it.
+ */
 public final class Ids {
   private static final SecureRandom RANDOM = new SecureRandom();
   private static final String EPOCH = randomHex(4);
-  private static final Pattern FORM = Pattern.compile("[a-z]+-([0-9a-f]{8})-[0-9a-f]{24}");
+  private static final Pattern FORM =
+      Pattern.compile("[a-z]+-([0-9a-f]{8})-[0-9a-f]{24}(?:-([0-9a-f]{20}))?");
+
+  private static volatile String suffix = "";
 
   private Ids() {}
 
   public static String next(String kind) {
-    return kind + "-" + EPOCH + "-" + randomHex(12);
+    return kind + "-" + EPOCH + "-" + randomHex(12) + suffix;
+  }
+
+  /** Sets this process's home, 20 hexadecimal digits, before any id is given out. */
+  public static void setHome(String home) {
+    suffix = "-" + home;
+  }
+
+  /** Null unless a replica of a cluster gave out the id. */
+  public static @Nullable String homeOf(String id) {
+    var match = FORM.matcher(id);
+    return match.matches() ? match.group(2) : null;
   }
 
   /** Whether the id was given out before this server started. */

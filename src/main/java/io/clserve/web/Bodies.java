@@ -79,21 +79,25 @@ final class Bodies {
       received = true;
       return new Body(kind, spool, parts);
     } catch (IOException | IllegalArgumentException e) {
-      Throwable cause = NestedExceptionUtils.getMostSpecificCause(e);
-      throw cause instanceof SocketTimeoutException
-          ? new Problem(
-              Code.REQUEST_TIMEOUT,
-              "The body did not arrive in time: %s. Nothing was changed."
-                  .formatted(requireNonNullElse(cause.getMessage(), "it stalled")))
-          : Problem.request(
-              "body",
-              "The body is cut short or malformed: %s. Nothing was changed."
-                  .formatted(requireNonNullElse(cause.getMessage(), "it ended early")));
+      throw broken(e);
     } finally {
       if (!received) {
         spool.close();
       }
     }
+  }
+
+  static Problem broken(Exception e) {
+    Throwable cause = NestedExceptionUtils.getMostSpecificCause(e);
+    return cause instanceof SocketTimeoutException
+        ? new Problem(
+            Code.REQUEST_TIMEOUT,
+            "The body did not arrive in time: %s. Nothing was changed."
+                .formatted(requireNonNullElse(cause.getMessage(), "it stalled")))
+        : Problem.request(
+            "body",
+            "The body is cut short or malformed: %s. Nothing was changed."
+                .formatted(requireNonNullElse(cause.getMessage(), "it ended early")));
   }
 
   private List<Body.Part> parts(HttpServletRequest request, Spool spool)
@@ -111,7 +115,13 @@ final class Bodies {
       FileItemStream item = items.next();
       long offset = spool.size();
       spool.append(Channels.newChannel(item.openStream())::read);
-      parts.add(new Body.Part(item.getFieldName(), item.getName(), offset, spool.size() - offset));
+      parts.add(
+          new Body.Part(
+              item.getFieldName(),
+              item.getName(),
+              item.getHeaders().getHeader(HttpHeaders.CONTENT_DISPOSITION),
+              offset,
+              spool.size() - offset));
     }
     return parts;
   }

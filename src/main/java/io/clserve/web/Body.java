@@ -29,8 +29,9 @@ record Body(Kind kind, Spool spool, List<Part> parts) implements AutoCloseable {
 
   /**
    * @param fileName null unless it was sent as a file
+   * @param disposition the header that gave both names
    */
-  record Part(String name, @Nullable String fileName, long offset, long size) {}
+  record Part(String name, @Nullable String fileName, String disposition, long offset, long size) {}
 
   MemorySegment bytes() {
     return spool.bytes();

@@ -61,6 +61,7 @@ final class BufferController {
   private final Transfers transfers;
   private final Placement placement;
   private final Uploads uploads;
+  private final Replicas replicas;
   private final Limits limits;
   private final long pieceBytes;
 
@@ -70,6 +71,7 @@ final class BufferController {
       Transfers transfers,
       Placement placement,
       Uploads uploads,
+      Replicas replicas,
       Staging staging,
       Settings settings) {
     this.bodies = bodies;
@@ -77,6 +79,7 @@ final class BufferController {
     this.transfers = transfers;
     this.placement = placement;
     this.uploads = uploads;
+    this.replicas = replicas;
     this.limits = settings.limits();
     this.pieceBytes = Math.min(PIECE_BYTES, staging.results().maxBytes());
   }
@@ -111,9 +114,9 @@ final class BufferController {
   }
 
   @GetMapping
-  Map<String, Object> list(Caller caller) {
-    return Map.of(
-        "buffers", buffers.list(caller.tenant()).stream().map(ResidentBuffer::describe).toList());
+  Map<String, Object> list(Caller caller, HttpServletRequest request) throws InterruptedException {
+    List<?> own = buffers.list(caller.tenant()).stream().map(ResidentBuffer::describe).toList();
+    return replicas.list(caller.tenant(), "buffers", own, "id", request);
   }
 
   @GetMapping("/{id}")

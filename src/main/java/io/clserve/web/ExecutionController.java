@@ -4,7 +4,6 @@ import io.clserve.executions.Delivery;
 import io.clserve.executions.Execution;
 import io.clserve.executions.ExecutionRequest;
 import io.clserve.executions.Executions;
-import io.clserve.executions.RequestFields;
 import io.clserve.executions.Result;
 import io.clserve.formats.JsonOutput;
 import io.clserve.formats.Layout;
@@ -34,7 +33,7 @@ final class ExecutionController {
   private static final Pattern ASYNC = Pattern.compile("(?i)\\brespond-async\\b");
 
   private final Bodies bodies;
-  private final RequestForms forms;
+  private final Replicas replicas;
   private final Executions executions;
   private final Jobs jobs;
   private final Answers answers;
@@ -43,14 +42,14 @@ final class ExecutionController {
 
   ExecutionController(
       Bodies bodies,
-      RequestForms forms,
+      Replicas replicas,
       Executions executions,
       Jobs jobs,
       Answers answers,
       Staging staging,
       Settings settings) {
     this.bodies = bodies;
-    this.forms = forms;
+    this.replicas = replicas;
     this.executions = executions;
     this.jobs = jobs;
     this.answers = answers;
@@ -71,7 +70,10 @@ final class ExecutionController {
     Result result;
     try (Body body = bodies.receive(request, caller.tenant(), KINDS)) {
       boolean binary = body.kind() == Body.Kind.SAFETENSORS;
-      ExecutionRequest parsed = forms.read(body, RequestFields.NAMES).toRequest();
+      ExecutionRequest parsed = replicas.readOrForward(caller.tenant(), body, request, response);
+      if (parsed == null) {
+        return;
+      }
       if (Collections.list(request.getHeaders("Prefer")).stream().anyMatch(ASYNC.asPredicate())) {
         accepted(
             jobs.submit(caller.tenant(), parsed, body.spool().segment(), binary, startNanos),

@@ -10,6 +10,7 @@ import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
 import java.time.Duration;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpStatus;
@@ -27,15 +28,18 @@ final class JobController {
 
   private final Jobs jobs;
   private final Answers answers;
+  private final Replicas replicas;
 
-  JobController(Jobs jobs, Answers answers) {
+  JobController(Jobs jobs, Answers answers, Replicas replicas) {
     this.jobs = jobs;
     this.answers = answers;
+    this.replicas = replicas;
   }
 
   @GetMapping
-  Map<String, Object> list(Caller caller) {
-    return Map.of("jobs", jobs.list(caller.tenant()).stream().map(Job::describe).toList());
+  Map<String, Object> list(Caller caller, HttpServletRequest request) throws InterruptedException {
+    List<?> own = jobs.list(caller.tenant()).stream().map(Job::describe).toList();
+    return replicas.list(caller.tenant(), "jobs", own, "createdAt", request);
   }
 
   @GetMapping("/{id}")

@@ -1,11 +1,13 @@
 package io.clserve.web;
 
 import io.clserve.buffers.Placement;
+import io.clserve.cluster.PeerPrograms;
 import io.clserve.devices.Device;
 import io.clserve.devices.Selector;
 import io.clserve.executions.ProgramChoice;
 import io.clserve.executions.ProgramFields;
 import io.clserve.formats.JsonInput;
+import io.clserve.model.Code;
 import io.clserve.model.Problem;
 import io.clserve.pool.Caller;
 import io.clserve.programs.Description;
@@ -14,8 +16,11 @@ import io.clserve.programs.Programs;
 import io.clserve.settings.Limits;
 import io.clserve.settings.Settings;
 import jakarta.servlet.http.HttpServletRequest;
+import jakarta.servlet.http.HttpServletResponse;
+import java.io.IOException;
 import java.util.List;
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpStatus;
 import org.springframework.http.MediaType;
@@ -38,6 +43,8 @@ final class ProgramController {
   private final RequestForms forms;
   private final Programs programs;
   private final Placement placement;
+  private final Replicas replicas;
+  private final PeerPrograms peerPrograms;
   private final Limits limits;
 
   ProgramController(
@@ -45,32 +52,40 @@ final class ProgramController {
       RequestForms forms,
       Programs programs,
       Placement placement,
+      Replicas replicas,
+      PeerPrograms peerPrograms,
       Settings settings) {
     this.bodies = bodies;
     this.forms = forms;
     this.programs = programs;
     this.placement = placement;
+    this.replicas = replicas;
+    this.peerPrograms = peerPrograms;
     this.limits = settings.limits();
   }
 
   @PostMapping
-  ResponseEntity<Description> store(Caller caller, HttpServletRequest request)
-      throws InterruptedException {
+  @Nullable ResponseEntity<Description> store(
+      Caller caller, HttpServletRequest request, HttpServletResponse response)
+      throws InterruptedException, IOException {
     Selector asked = QueryString.of(request, "device").selector(limits);
     ProgramFields fields;
     try (Body body = bodies.receive(request, caller.tenant(), KINDS)) {
       fields = read(body);
+      asked = fields.device().equals(Selector.ANY) ? asked : fields.device();
+      if (replicas.forward(caller.tenant(), asked.id(), body, request, response)) {
+        return null;
+      }
     }
     if (!(fields.choice() instanceof ProgramChoice.Inline(ProgramSource source))) {
       throw Problem.request("source", "Give the program's text as 'source'.");
     }
-    Device device =
-        placement.choose(
-            caller.tenant(),
-            fields.device().equals(Selector.ANY) ? asked : fields.device(),
-            Map.of());
+    Device device = placement.choose(caller.tenant(), asked, Map.of());
     Programs.Stored stored = programs.store(caller, source, device);
-    return ResponseEntity.status(stored.isNew() ? HttpStatus.CREATED : HttpStatus.OK)
+    boolean isNew =
+        stored.isNew()
+            && peerPrograms.describe(caller.tenant(), stored.description().id()).isEmpty();
+    return ResponseEntity.status(isNew ? HttpStatus.CREATED : HttpStatus.OK)
         .header(HttpHeaders.LOCATION, "/v1/programs/" + stored.description().id())
         .contentType(MediaType.APPLICATION_JSON)
         .body(stored.description());
@@ -88,18 +103,35 @@ final class ProgramController {
   }
 
   @GetMapping
-  Map<String, List<Description>> list(Caller caller) {
-    return Map.of("programs", programs.list(caller.tenant()));
+  Map<String, Object> list(Caller caller, HttpServletRequest request) throws InterruptedException {
+    return replicas.list(
+        caller.tenant(), "programs", programs.list(caller.tenant()), "id", request);
   }
 
   @GetMapping("/{id}")
-  Description describe(Caller caller, @PathVariable String id) {
-    return programs.describe(caller.tenant(), id);
+  Description describe(Caller caller, @PathVariable String id, HttpServletRequest request)
+      throws InterruptedException {
+    try {
+      return programs.describe(caller.tenant(), id);
+    } catch (Problem notHere) {
+      if (!replicas.mayAsk(request)) {
+        throw notHere;
+      }
+      return peerPrograms.describe(caller.tenant(), id).orElseThrow(() -> notHere);
+    }
   }
 
   @DeleteMapping("/{id}")
   @ResponseStatus(HttpStatus.NO_CONTENT)
-  void delete(Caller caller, @PathVariable String id) {
-    programs.delete(caller.tenant(), id);
+  void delete(Caller caller, @PathVariable String id, HttpServletRequest request)
+      throws InterruptedException {
+    boolean wasElsewhere = replicas.mayAsk(request) && peerPrograms.delete(caller.tenant(), id);
+    try {
+      programs.delete(caller.tenant(), id);
+    } catch (Problem problem) {
+      if (!wasElsewhere || problem.code() != Code.PROGRAM_NOT_FOUND) {
+        throw problem;
+      }
+    }
   }
 }

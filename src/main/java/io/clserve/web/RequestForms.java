@@ -13,6 +13,7 @@ import io.clserve.settings.Limits;
 import io.clserve.settings.Settings;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
+import java.util.Locale;
 import org.springframework.stereotype.Component;
 
 /** Reads the fields of an execution or a program from a body, in whichever format it came. */
@@ -38,6 +39,14 @@ final class RequestForms {
       default -> fields.readAll(body.bytes(), "body", known);
     }
     return fields;
+  }
+
+  /** False for the parts that reading leaves as they are. */
+  static boolean mayBeJson(Body.Part part) {
+    String fileName = part.fileName();
+    return fileName == null
+        || !part.name().startsWith(ARGUMENT)
+        || fileName.toLowerCase(Locale.ROOT).endsWith(".json");
   }
 
   private void readSafetensors(Body body, RequestFields fields, List<String> known) {

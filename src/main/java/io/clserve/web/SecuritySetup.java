@@ -4,6 +4,8 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.clserve.access.Access;
 import io.clserve.access.Credentials;
+import io.clserve.cluster.Peers;
+import io.clserve.cluster.Signatures;
 import io.clserve.model.Code;
 import io.clserve.model.Problem;
 import io.clserve.settings.Settings;
@@ -21,6 +23,7 @@ import org.springframework.security.config.annotation.web.builders.HttpSecurity;
 import org.springframework.security.config.annotation.web.configurers.AbstractHttpConfigurer;
 import org.springframework.security.config.http.SessionCreationPolicy;
 import org.springframework.security.oauth2.server.resource.InvalidBearerTokenException;
+import org.springframework.security.oauth2.server.resource.web.authentication.BearerTokenAuthenticationFilter;
 import org.springframework.security.web.AuthenticationEntryPoint;
 import org.springframework.security.web.SecurityFilterChain;
 import org.springframework.security.web.firewall.RequestRejectedHandler;
@@ -41,8 +44,13 @@ class SecuritySetup {
       HttpSecurity http,
       Access access,
       Credentials credentials,
+      Peers peers,
+      Signatures signatures,
       Settings settings,
       Environment environment) {
+    if (peers.isCluster()) {
+      http.addFilterBefore(new PeerFilter(signatures), BearerTokenAuthenticationFilter.class);
+    }
     Predicate<HttpServletRequest> isFree =
         request ->
             access.isOpen()

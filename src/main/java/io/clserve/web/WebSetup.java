@@ -49,9 +49,11 @@ class WebSetup implements WebMvcConfigurer, HandlerMethodArgumentResolver, Handl
       @Nullable ModelAndViewContainer container,
       NativeWebRequest request,
       @Nullable WebDataBinderFactory binders) {
-    Principal principal = request.getUserPrincipal();
-    return new Caller(
-        principal == null ? Tenant.DEFAULT : new Tenant(principal.getName()), patience);
+    return new Caller(tenantOf(request.getUserPrincipal()), patience);
+  }
+
+  static Tenant tenantOf(@Nullable Principal principal) {
+    return principal == null ? Tenant.DEFAULT : new Tenant(principal.getName());
   }
 
   @Override
