@@ -23,6 +23,7 @@ class ArchitectureTest {
           "web",
           "operations",
           "cluster",
+          "sensors",
           "access",
           "jobs",
           "executions",

@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
 public record DeviceInfo(
     DeviceType type,
     @Nullable String uuid,
+    @Nullable String pciAddress,
     List<String> extensions,
     @Nullable String unusableReason,
     Map<String, @Nullable Object> properties) {

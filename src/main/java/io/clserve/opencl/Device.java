@@ -36,6 +36,7 @@ public final class Device {
         new DeviceInfo(
             type(properties.get("device_type")),
             Query.optional(() -> uuid(query.bytes(DEVICE_UUID))),
+            PciAddress.read(query),
             requireNonNullElse(
                 Query.optional(() -> query.words(CL.CL_DEVICE_EXTENSIONS)), List.of()),
             unusableReason(properties),

@@ -23,6 +23,7 @@ public record Settings(
     Path workDir,
     @Nullable DeviceType deviceType,
     @DefaultValue("30s") Duration shutdownGrace,
+    @DefaultValue("1s") Duration readingsInterval,
     @DefaultValue Auth auth,
     @DefaultValue Limits limits,
     @DefaultValue Workers workers,
