@@ -680,6 +680,9 @@ components:
         type: {type: string}
         title: {type: string}
         status: {type: integer}
+        requestId:
+          type: string
+          description: Names the request in the server's log. Every answer has it as the header `X-Request-Id`.
         code:
           type: string
           enum:

@@ -48,8 +48,32 @@ management:
   health:
     diskspace:
       enabled: false
+  info:
+    java:
+      enabled: true
+  metrics:
+    enable:
+      # It needs an observation of every request. The clserve meters need none.
+      http.server.requests: false
+  observations:
+    enable:
+      tasks.scheduled: false
+  tracing:
+    sampling:
+      probability: 0
+    propagation:
+      type: w3c
+    baggage:
+      enabled: false
+    exemplars:
+      include: none
 
 logging:
+  pattern:
+    # The message, then the event's fields and the trace's id, where it has them.
+    console: >-
+      %d{yyyy-MM-dd'T'HH:mm:ss.SSSXXX} %clr(%5p){} %logger{0}:
+      %m%replace( %kvp){'^ $', ''}%replace( traceId="%X{traceId}"){'.*""', ''}%n%wEx
   level:
     org.apache: warn
     org.springframework: warn

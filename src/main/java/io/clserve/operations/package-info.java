@@ -1,5 +1,6 @@
 /**
- * What operators see: health, actuator endpoints, metrics and the start-up log. Nothing imports it.
+ * What operators see: health, actuator endpoints, metrics, traces and logs. Only {@code web}
+ * imports it, to report a failed request.
  */
 @NullMarked
 package io.clserve.operations;

@@ -9,8 +9,7 @@ import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
 import org.apache.catalina.connector.ClientAbortException;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
+import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.MediaType;
 import org.springframework.web.ErrorResponse;
@@ -21,12 +20,14 @@ import org.springframework.web.bind.annotation.RestControllerAdvice;
 /** The one place where failures become HTTP answers. */
 @RestControllerAdvice
 final class Problems {
-  private static final Logger LOG = LoggerFactory.getLogger(Problems.class);
+  /** The request attribute that holds the code of the problem that was sent. */
+  static final String SENT_CODE = Problems.class.getName() + ".code";
 
   @ExceptionHandler({Exception.class, OutOfMemoryError.class})
   void handle(Throwable failure, HttpServletRequest request, HttpServletResponse response)
       throws IOException {
     if (response.isCommitted()) {
+      FailureLog.brokenOff(failure, RequestIds.assign(request, response), request);
       // Breaks the connection, so that half an answer cannot pass for a whole one.
       throw new ClientAbortException(failure);
     }
@@ -35,7 +36,8 @@ final class Problems {
           .getHeaders()
           .forEach((name, values) -> values.forEach(value -> response.addHeader(name, value)));
     }
-    send(problemOf(failure, request), request, response);
+    Problem problem = problemOf(failure, request);
+    send(problem, problem.code() == Code.INTERNAL_ERROR ? failure : null, request, response);
   }
 
   private static Problem problemOf(Throwable failure, HttpServletRequest request) {
@@ -61,19 +63,32 @@ final class Problems {
       return Problem.request(
           "request", String.valueOf(((ErrorResponse) failure).getBody().getDetail()));
     }
-    LOG.error("{} failed", route, failure);
     return Problem.internal();
   }
 
   static void send(Problem problem, HttpServletRequest request, HttpServletResponse response)
       throws IOException {
+    send(problem, null, request, response);
+  }
+
+  private static void send(
+      Problem problem,
+      @Nullable Throwable cause,
+      HttpServletRequest request,
+      HttpServletResponse response)
+      throws IOException {
+    String id = RequestIds.assign(request, response);
+    FailureLog.answered(problem, cause, id, request);
+    request.setAttribute(SENT_CODE, problem.code());
     response.resetBuffer();
     response.setStatus(problem.status());
     response.setContentType(MediaType.APPLICATION_PROBLEM_JSON_VALUE);
     if (problem.status() == 429 || problem.status() == 503) {
       response.setHeader(HttpHeaders.RETRY_AFTER, "1");
     }
-    byte[] body = (JsonOutput.MAPPER.writeValueAsString(problem.body()) + "\n").getBytes(UTF_8);
+    byte[] body =
+        (JsonOutput.MAPPER.writeValueAsString(problem.with("requestId", id).body()) + "\n")
+            .getBytes(UTF_8);
     response.setContentLength(body.length);
     response.getOutputStream().write(body);
   }
