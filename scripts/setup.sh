@@ -98,6 +98,22 @@ need_opencl() {
   fi
 }
 
+# Unpacks Debian's packages without installing them, which would start Prometheus as a service.
+need_prometheus() {
+  local home="$TOOLS/prometheus" package
+  export PATH="$PATH:$home/usr/bin"
+  has prometheus && has promtool && return
+  say "unpacking Prometheus into $home"
+  mkdir -p "$home"
+  # Debian 12 has promtool inside prometheus; later ones have it apart.
+  for package in prometheus promtool; do
+    if ! has "$package" && apt_ready; then
+      (cd "$home" && apt-get download -qq "$package" >&2 && dpkg-deb -x "$package"_*.deb . && rm ./*.deb) || true
+    fi
+    has "$package" || fail "put prometheus and promtool on the PATH by hand, and run this again"
+  done
+}
+
 maven() {
   need mvn maven
   # Maven's own libraries make JDK 25 warn.

@@ -1,0 +1,78 @@
+package io.clserve.operations;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.clserve.testing.Client;
+import io.clserve.testing.Server;
+import java.io.IOException;
+import java.net.URI;
+import java.net.URLEncoder;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import tools.jackson.databind.JsonNode;
+
+/** A real Prometheus on loopback that scrapes one server every second. */
+final class Prometheus implements AutoCloseable {
+  private final Process process;
+  private final Client client;
+
+  Prometheus(Path folder, Client target, String key) throws IOException {
+    Path config =
+        Files.writeString(
+            folder.resolve("prometheus.yaml"),
+            """
+            scrape_configs:
+              - job_name: clserve
+                scrape_interval: 1s
+                metrics_path: /actuator/prometheus
+                authorization: {credentials: %s}
+                static_configs: [{targets: ["%s"]}]
+            """
+                .formatted(key, URI.create(target.base()).getAuthority()));
+    String address = "127.0.0.1:" + Server.freePort();
+    process =
+        new ProcessBuilder(
+                "prometheus",
+                "--config.file=" + config,
+                "--storage.tsdb.path=" + folder.resolve("series"),
+                "--web.listen-address=" + address)
+            .redirectErrorStream(true)
+            .redirectOutput(folder.resolve("prometheus.log").toFile())
+            .start();
+    Runtime.getRuntime().addShutdownHook(new Thread(this::close));
+    client = new Client("http://" + address);
+  }
+
+  /** The value of each series of an instant query, by the label given. */
+  Map<String, Double> by(String label, String query) {
+    return result(query)
+        .collect(
+            Collectors.toMap(
+                series -> series.at("/metric/" + label).asString(), Prometheus::value));
+  }
+
+  List<Double> values(String query) {
+    return result(query).map(Prometheus::value).toList();
+  }
+
+  private Stream<JsonNode> result(String query) {
+    return client
+        .get("/api/v1/query?query=" + URLEncoder.encode(query, UTF_8))
+        .ok()
+        .at("/data/result")
+        .valueStream();
+  }
+
+  private static double value(JsonNode series) {
+    return Double.parseDouble(series.at("/value/1").asString());
+  }
+
+  @Override
+  public void close() {
+    process.destroyForcibly().onExit().join();
+  }
+}

@@ -1,0 +1,23 @@
+package io.clserve.operations;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import java.io.OutputStream;
+
+/** Runs a program of the machine to its end. */
+final class Tool {
+  private Tool() {}
+
+  /** Asserts that it succeeds on this input, and returns what it printed. */
+  static String run(String input, String... command) throws IOException, InterruptedException {
+    Process process = new ProcessBuilder(command).redirectErrorStream(true).start();
+    try (OutputStream in = process.getOutputStream()) {
+      in.write(input.getBytes(UTF_8));
+    }
+    String output = new String(process.getInputStream().readAllBytes(), UTF_8);
+    assertThat(process.waitFor()).as("%s: %s", command[0], output).isZero();
+    return output;
+  }
+}
