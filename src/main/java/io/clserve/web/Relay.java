@@ -38,8 +38,7 @@ final class Relay {
           HttpHeaders.RANGE,
           "Prefer",
           "traceparent",
-          "tracestate",
-          "X-Request-Id");
+          "tracestate");
   private static final Set<String> OF_ONE_HOP =
       Set.of("connection", "date", "keep-alive", "transfer-encoding");
 
@@ -61,7 +60,11 @@ final class Relay {
     pass(
         owner,
         new Call(
-            tenant, request.getMethod(), PeerFilter.target(request), headers(request), content),
+            tenant,
+            request.getMethod(),
+            PeerFilter.target(request),
+            headers(request, response),
+            content),
         response);
   }
 
@@ -73,7 +76,7 @@ final class Relay {
       HttpServletRequest request,
       HttpServletResponse response)
       throws IOException {
-    Map<String, String> headers = headers(request);
+    Map<String, String> headers = headers(request, response);
     var pieces = new ArrayList<MemorySegment>();
     if (body.kind() == Body.Kind.FORM) {
       String boundary = Ids.randomHex(16);
@@ -98,8 +101,10 @@ final class Relay {
         response);
   }
 
-  private static Map<String, String> headers(HttpServletRequest request) {
+  private static Map<String, String> headers(
+      HttpServletRequest request, HttpServletResponse response) {
     var headers = new HashMap<String, String>();
+    headers.put(RequestIds.HEADER, RequestIds.assign(request, response));
     for (String name : PASSED) {
       if (request.getHeader(name) != null) {
         headers.put(name, String.join(", ", Collections.list(request.getHeaders(name))));

@@ -92,8 +92,9 @@ class ForwardingTest {
     Answer part = other.with("Range", "bytes=5-8").get(data).expect(206);
     assertThat(part.bytes()).isEqualTo(Arrays.copyOfRange(bytes, 5, 9));
     assertThat(part.header("Content-Range")).isEqualTo("bytes 5-8/" + bytes.length);
-    assertThat(other.put(data + "?offset=1", bytes).json())
-        .isEqualTo(owner.put(data + "?offset=1", bytes).json());
+    Answer refused = other.put(data + "?offset=1", bytes);
+    Client sameId = owner.with("X-Request-Id", refused.header("X-Request-Id"));
+    assertThat(refused.json()).isEqualTo(sameId.put(data + "?offset=1", bytes).json());
     assertThat(listed(other, "buffers")).containsOnlyOnce(id);
     other.delete("/v1/buffers/" + id).expect(204);
     other.get("/v1/buffers/" + id).problem(404, "buffer-not-found");
