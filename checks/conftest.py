@@ -9,15 +9,18 @@ FIGURES = []
 def pytest_addoption(parser):
     parser.addoption("--device-type", choices=["gpu", "cpu"], default="gpu")
     parser.addoption("--soak-seconds", type=int, default=30)
+    parser.addoption("--timed", action="store_true", help="run timed checks on a CPU too")
 
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "gpu: needs a GPU, or measures one")
+    config.addinivalue_line("markers", "timed: needs a machine that does nothing else")
 
 
 def pytest_collection_modifyitems(config, items):
     if config.getoption("--device-type") != "gpu":
-        items[:] = [item for item in items if not item.get_closest_marker("gpu")]
+        left_out = ["gpu"] if config.getoption("--timed") else ["gpu", "timed"]
+        items[:] = [item for item in items if not any(map(item.get_closest_marker, left_out))]
 
 
 def pytest_terminal_summary(terminalreporter):

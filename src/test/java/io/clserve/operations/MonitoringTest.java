@@ -71,7 +71,7 @@ class MonitoringTest {
     client.post("/v1/buffers", "application/octet-stream", new byte[1000]).id();
 
     String job = client.async().run(Kernels.ENDLESS, "'global': 1, 'args': {'v': [0]}").id();
-    await().atMost(Server.PATIENCE).until(() -> !Server.workers(client, "busy").isEmpty());
+    Server.awaitSpinning(client);
     probe();
     scrapeDuringKernel = scrape();
     client.delete("/v1/jobs/" + job);

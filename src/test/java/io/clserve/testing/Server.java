@@ -168,6 +168,23 @@ public final class Server implements AutoCloseable {
         .toList();
   }
 
+  /**
+   * Waits until a busy worker has computed for longer than loading a program takes, and so is
+   * inside its kernel.
+   */
+  public static ProcessHandle awaitSpinning(Client client) {
+    ProcessHandle worker =
+        await()
+            .atMost(PATIENCE)
+            .until(() -> workers(client, "busy"), busy -> !busy.isEmpty())
+            .getFirst();
+    Duration enough = worker.info().totalCpuDuration().orElseThrow().plusMillis(1500);
+    await()
+        .atMost(PATIENCE)
+        .until(() -> worker.info().totalCpuDuration().orElseThrow().compareTo(enough) > 0);
+    return worker;
+  }
+
   /** Waits until no request holds shared memory. */
   public static void awaitNothingReserved(Client client) {
     await()

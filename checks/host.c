@@ -1,0 +1,104 @@
+// The baseline: a plain host program that launches a kernel on the first GPU.
+//
+// Usage: host SOURCE GLOBAL NUMBER LAUNCHES
+//
+// The kernel takes (from, to, float NUMBER), and the two buffers change places after each launch.
+// One launch prints its profiled time; more print the time from the first enqueue to the end, with
+// no profiling. With 0 or -1 launches it times the upload or download of GLOBAL floats in memory
+// that the driver pins itself. Each is the median of 9 runs, in microseconds. The few OpenCL
+// functions are declared here, so that no headers need to be installed.
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <time.h>
+
+typedef void* Handle;
+int clGetPlatformIDs(unsigned, Handle*, unsigned*);
+int clGetDeviceIDs(Handle, uint64_t, unsigned, Handle*, unsigned*);
+Handle clCreateContext(void*, unsigned, Handle*, void*, void*, int*);
+Handle clCreateCommandQueue(Handle, Handle, uint64_t, int*);
+Handle clCreateProgramWithSource(Handle, unsigned, char**, size_t*, int*);
+int clBuildProgram(Handle, unsigned, Handle*, const char*, void*, void*);
+int clCreateKernelsInProgram(Handle, unsigned, Handle*, unsigned*);
+Handle clCreateBuffer(Handle, uint64_t, size_t, void*, int*);
+int clSetKernelArg(Handle, unsigned, size_t, const void*);
+int clEnqueueNDRangeKernel(Handle, Handle, unsigned, size_t*, size_t*, size_t*, unsigned, Handle*,
+                           Handle*);
+void* clEnqueueMapBuffer(Handle, Handle, unsigned, uint64_t, size_t, size_t, unsigned, Handle*, Handle*, int*);
+typedef int Transfer(Handle, Handle, unsigned, size_t, size_t, void*, unsigned, Handle*, Handle*);
+Transfer clEnqueueWriteBuffer, clEnqueueReadBuffer;
+int clFinish(Handle);
+int clGetEventProfilingInfo(Handle, unsigned, size_t, void*, size_t*);
+
+enum { GPU = 4, PROFILING = 2, READ_WRITE = 3, PINNED = 0x10, COPY_HOST = 0x20, START = 0x1282, END = 0x1283, RUNS = 9 };
+
+static void check(int status) {
+  if (status != 0) {
+    fprintf(stderr, "OpenCL status %d\n", status);
+    exit(1);
+  }
+}
+
+static double now_us(void) {
+  struct timespec time;
+  clock_gettime(CLOCK_MONOTONIC, &time);
+  return time.tv_sec * 1e6 + time.tv_nsec / 1e3;
+}
+
+static int ascending(const void* a, const void* b) {
+  return *(const double*)a < *(const double*)b ? -1 : 1;
+}
+
+int main(int argc, char** argv) {
+  check(argc != 5);
+  size_t global = atol(argv[2]);
+  float number = atof(argv[3]);
+  int launches = atoi(argv[4]);
+
+  Handle platforms[16], device = NULL, kernel, event;
+  unsigned count;
+  check(clGetPlatformIDs(16, platforms, &count));
+  for (unsigned i = 0; i < count && !device; i++) {
+    clGetDeviceIDs(platforms[i], GPU, 1, &device, NULL);
+  }
+  Handle context = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
+  Handle queue = clCreateCommandQueue(context, device, launches <= 1 ? PROFILING : 0, NULL);
+  Handle program = clCreateProgramWithSource(context, 1, &argv[1], NULL, NULL);
+  check(clBuildProgram(program, 0, NULL, "", NULL, NULL));
+  check(clCreateKernelsInProgram(program, 1, &kernel, NULL));
+  float* zeros = calloc(global, sizeof(float));
+  Handle buffers[2];
+  for (int i = 0; i < 2; i++) {
+    buffers[i] = clCreateBuffer(context, COPY_HOST, global * sizeof(float), zeros, NULL);
+  }
+  check(clSetKernelArg(kernel, 2, sizeof number, &number));
+
+  size_t bytes = global * sizeof(float);
+  void* pinned = clEnqueueMapBuffer(queue, clCreateBuffer(context, PINNED, bytes, NULL, NULL), 1, READ_WRITE, 0, bytes, 0, NULL, NULL, NULL);
+
+  double times[RUNS];
+  for (int run = 0; run < RUNS; run++) {
+    double started = now_us();
+    for (int i = 0; i < launches; i++) {
+      check(clSetKernelArg(kernel, 0, sizeof(Handle), &buffers[i % 2]));
+      check(clSetKernelArg(kernel, 1, sizeof(Handle), &buffers[1 - i % 2]));
+      check(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &global, NULL, 0, NULL,
+                                   launches == 1 ? &event : NULL));
+    }
+    if (launches <= 0) {
+      Transfer* transfer = launches == 0 ? clEnqueueWriteBuffer : clEnqueueReadBuffer;
+      check(transfer(queue, buffers[0], 0, 0, bytes, pinned, 0, NULL, &event));
+    }
+    check(clFinish(queue));
+    times[run] = now_us() - started;
+    if (launches <= 1) {
+      uint64_t start, end;
+      check(clGetEventProfilingInfo(event, START, sizeof start, &start, NULL));
+      check(clGetEventProfilingInfo(event, END, sizeof end, &end, NULL));
+      times[run] = (end - start) / 1e3;
+    }
+  }
+  qsort(times, RUNS, sizeof(double), ascending);
+  printf("%.1f\n", times[RUNS / 2]);
+  return 0;
+}
