@@ -1,7 +1,10 @@
 package io.clserve.opencl;
 
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
 import io.clserve.model.ImageFormat;
 import io.clserve.model.WorkSize;
+import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
@@ -11,7 +14,6 @@ import org.jocl.CL;
 import org.jocl.Pointer;
 import org.jocl.cl_command_queue;
 import org.jocl.cl_event;
-import org.jspecify.annotations.Nullable;
 
 /**
  * An in-order queue with profiling. Host memory given to it must stay valid until it has finished.
@@ -107,23 +109,22 @@ public final class CommandQueue extends Handle<cl_command_queue> {
   }
 
   public Event launchTimed(Kernel kernel, Range range) {
-    return timed("clEnqueueNDRangeKernel", event -> enqueue(kernel, range, event));
+    enqueue(kernel, range, range.event.address());
+    return new Event(range.event.get(JAVA_LONG, 0));
   }
 
   public void launch(Kernel kernel, Range range) {
-    ClException.check("clEnqueueNDRangeKernel", enqueue(kernel, range, null));
+    enqueue(kernel, range, 0);
   }
 
-  private int enqueue(Kernel kernel, Range range, @Nullable cl_event event) {
-    return CL.clEnqueueNDRangeKernel(
-        handle(),
-        kernel.handle(),
-        range.global.length,
-        range.offset,
-        range.global,
-        range.local,
-        0,
-        null,
+  private void enqueue(Kernel kernel, Range range, long event) {
+    Direct.launch(
+        handle().getNativePointer(),
+        kernel.handle().getNativePointer(),
+        range.dimensions,
+        range.offset.address(),
+        range.global.address(),
+        range.local.address(),
         event);
   }
 
@@ -179,22 +180,29 @@ public final class CommandQueue extends Handle<cl_command_queue> {
     return region;
   }
 
-  /** A work size in the form that the driver takes, for launching many times. */
+  /**
+   * A work size in the form that the driver takes, for launching many times while the arena is
+   * open.
+   */
   public static final class Range {
-    private final long[] global;
-    private final long @Nullable [] local;
-    private final long @Nullable [] offset;
+    private final int dimensions;
+    private final MemorySegment global;
+    private final MemorySegment local;
+    private final MemorySegment offset;
+    private final MemorySegment event;
 
-    public Range(WorkSize size) {
-      global = array(size.global());
-      local = size.local().isEmpty() ? null : array(size.local());
-      offset = size.offset().isEmpty() ? null : array(size.offset());
+    public Range(WorkSize size, Arena arena) {
+      dimensions = size.global().size();
+      global = array(size.global(), arena);
+      local = array(size.local(), arena);
+      offset = array(size.offset(), arena);
+      event = arena.allocate(JAVA_LONG);
     }
 
-    private static long[] array(List<Long> sizes) {
+    private static MemorySegment array(List<Long> sizes, Arena arena) {
       var array = new long[sizes.size()];
       Arrays.setAll(array, sizes::get);
-      return array;
+      return array.length == 0 ? MemorySegment.NULL : arena.allocateFrom(JAVA_LONG, array);
     }
   }
 }

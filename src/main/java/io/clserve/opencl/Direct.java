@@ -13,8 +13,8 @@ import java.lang.invoke.MethodHandle;
 import java.util.Collections;
 
 /**
- * The calls that bypass JOCL: it starts a thread for each non-blocking transfer, and has no way to
- * adopt the event of a call made around it.
+ * The calls that bypass JOCL. It starts a thread for each non-blocking transfer, its marshalling
+ * doubles the cost of a small launch, and it cannot adopt the event of a call made around it.
  */
 final class Direct {
   private static final SymbolLookup LIBRARY =
@@ -24,6 +24,8 @@ final class Direct {
 
   static final MemorySegment WRITE_BUFFER = LIBRARY.findOrThrow("clEnqueueWriteBuffer");
   static final MemorySegment READ_BUFFER = LIBRARY.findOrThrow("clEnqueueReadBuffer");
+  private static final MemorySegment LAUNCH = LIBRARY.findOrThrow("clEnqueueNDRangeKernel");
+  private static final MemorySegment SET_ARGUMENT = LIBRARY.findOrThrow("clSetKernelArg");
   private static final MemorySegment RELEASE_EVENT = LIBRARY.findOrThrow("clReleaseEvent");
   private static final MemorySegment WAIT_FOR_EVENTS = LIBRARY.findOrThrow("clWaitForEvents");
   private static final MemorySegment PROFILING_INFO =
@@ -69,6 +71,25 @@ final class Direct {
     }
     ClException.check(name, status);
     return new Event(event);
+  }
+
+  /** The sizes and the event are addresses, or 0 for none. */
+  static void launch(
+      long queue, long kernel, int dimensions, long offset, long global, long local, long event) {
+    int status;
+    try {
+      status =
+          (int)
+              ENQUEUE.invokeExact(
+                  LAUNCH, queue, kernel, (long) dimensions, offset, global, local, 0L, 0L, event);
+    } catch (Throwable e) {
+      throw new IllegalStateException(e);
+    }
+    ClException.check("clEnqueueNDRangeKernel", status);
+  }
+
+  static void setArgument(long kernel, int index, long bytes, long address) {
+    ClException.check("clSetKernelArg", call(SET_ARGUMENT, kernel, index, bytes, address));
   }
 
   static int releaseEvent(long event) {

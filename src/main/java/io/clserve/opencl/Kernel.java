@@ -1,15 +1,18 @@
 package io.clserve.opencl;
 
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.lang.foreign.ValueLayout.JAVA_LONG;
+
 import io.clserve.model.ElementType;
 import io.clserve.model.KernelInfo;
 import io.clserve.model.Parameter;
+import java.lang.foreign.Arena;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.jocl.CL;
-import org.jocl.Pointer;
+import org.jocl.NativePointerObject;
 import org.jocl.Sizeof;
 import org.jocl.cl_kernel;
-import org.jspecify.annotations.Nullable;
 
 /**
  * A kernel. OpenCL keeps its arguments in the object, so only the thread that created it may use
@@ -99,26 +102,37 @@ public final class Kernel extends Handle<cl_kernel> {
   }
 
   public void setValue(int index, byte[] value) {
-    set(index, value.length, Pointer.to(value));
+    try (var arena = Arena.ofConfined()) {
+      set(index, value.length, arena.allocateFrom(JAVA_BYTE, value).address());
+    }
   }
 
   public void setMemory(int index, Memory memory) {
-    set(index, Sizeof.cl_mem, Pointer.to(memory.handle()));
+    setHandle(index, memory.handle());
   }
 
   public void setNull(int index) {
-    set(index, Sizeof.cl_mem, null);
+    set(index, Sizeof.cl_mem, 0);
   }
 
   public void setLocal(int index, long bytes) {
-    set(index, bytes, null);
+    set(index, bytes, 0);
   }
 
   public void setSampler(int index, Sampler sampler) {
-    set(index, Sizeof.cl_sampler, Pointer.to(sampler.handle()));
+    setHandle(index, sampler.handle());
   }
 
-  private void set(int index, long bytes, @Nullable Pointer value) {
-    ClException.check("clSetKernelArg", CL.clSetKernelArg(handle(), index, bytes, value));
+  private void setHandle(int index, NativePointerObject object) {
+    try (var arena = Arena.ofConfined()) {
+      set(
+          index,
+          Sizeof.POINTER,
+          arena.allocateFrom(JAVA_LONG, object.getNativePointer()).address());
+    }
+  }
+
+  private void set(int index, long bytes, long address) {
+    Direct.setArgument(handle().getNativePointer(), index, bytes, address);
   }
 }

@@ -41,6 +41,10 @@ final class Seat {
   }
 
   String state() {
-    return share == null ? "spare" : !busy ? "idle" : role == Role.BUILD ? "building" : "busy";
+    return share == null
+        ? "spare"
+        : !busy
+            ? "idle"
+            : role == Role.BUILD ? "building" : share.running.contains(this) ? "busy" : "tidying";
   }
 }

@@ -30,6 +30,9 @@ final class Turns {
    */
   private static final long MAX_LEAD_NANOS = Duration.ofSeconds(1).toNanos();
 
+  /** How far behind a tenant can stay over a short pause. */
+  private static final long MAX_CREDIT_NANOS = Duration.ofMillis(200).toNanos();
+
   private final Map<Tenant, Share> shares = new HashMap<>();
   private final int lanes;
   private final int maxRunning;
@@ -64,7 +67,7 @@ final class Turns {
       share.usedNanos =
           now - share.lastReleaseNanos > MAX_LEAD_NANOS
               ? least
-              : Math.max(share.usedNanos, least - SLACK_NANOS);
+              : Math.max(share.usedNanos, least - MAX_CREDIT_NANOS);
     }
     return share;
   }

@@ -55,13 +55,6 @@ record BuildOptions(String defines, List<String> folders, String flags) {
     return new BuildOptions(defines.toString(), folders, String.join(" ", flags));
   }
 
-  /**
-   * The text that the driver compiles. Its lines are the user's own, under the file name "source".
-   */
-  String around(String source) {
-    return "#line 1 \"options\"\n" + defines + "#line 1 \"source\"\n" + source + "\n";
-  }
-
   private static String define(String text, boolean defined) {
     Matcher define = DEFINE.matcher(text);
     if (!define.matches()) {

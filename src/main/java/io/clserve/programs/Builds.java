@@ -126,7 +126,11 @@ public final class Builds {
     var options = BuildOptions.of(source);
     var command =
         new Command.Compile(
-            options.around(source.source()), source.headers(), options.folders(), options.flags());
+            options.defines(),
+            source.source(),
+            source.headers(),
+            options.folders(),
+            options.flags());
     Reply reply;
     try {
       reply =

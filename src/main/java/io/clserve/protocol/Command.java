@@ -23,8 +23,18 @@ public sealed interface Command {
 
   record Detach(long segment) implements Command {}
 
-  /** Compiles. The folders to search for headers are relative to the headers' own. */
-  record Compile(String source, Map<String, String> headers, List<String> folders, String flags)
+  /**
+   * Compiles.
+   *
+   * @param defines lines that go before the source
+   * @param folders to search for headers, relative to the headers' own
+   */
+  record Compile(
+      String defines,
+      String source,
+      Map<String, String> headers,
+      List<String> folders,
+      String flags)
       implements Command {}
 
   record Load(String program, Bytes binary, String flags) implements Command {}

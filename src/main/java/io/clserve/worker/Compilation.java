@@ -24,6 +24,9 @@ final class Compilation {
   private static final int MAX_LOG_CHARS = 256 << 10;
   private static final int ROOM_BYTES = 1 << 20;
 
+  /** NVIDIA's log takes no notice of {@code #line}. */
+  private static final Pattern NVIDIA_PLACE = Pattern.compile("<kernel>:(\\d{1,9})");
+
   private final Context context;
   private final CommandQueue queue;
   private final Device device;
@@ -31,6 +34,8 @@ final class Compilation {
   // options.
   private final Path headers =
       Path.of("headers-" + Long.toHexString(ThreadLocalRandom.current().nextLong()));
+
+  private long preludeLines;
 
   Compilation(Context context, CommandQueue queue) {
     this.context = context;
@@ -51,7 +56,9 @@ final class Compilation {
         options.append(" -I").append(headers);
         command.folders().forEach(folder -> options.append(" -I").append(headers.resolve(folder)));
       }
-      return build(command.source(), options.toString().strip());
+      String prelude = "#line 1 \"options\"\n" + command.defines() + "#line 1 \"source\"\n";
+      preludeLines = prelude.lines().count();
+      return build(prelude + command.source() + "\n", options.toString().strip());
     } finally {
       PathUtils.deleteDirectory(headers);
     }
@@ -101,6 +108,16 @@ final class Compilation {
     if (log.length() > MAX_LOG_CHARS) {
       log = log.substring(0, MAX_LOG_CHARS) + "\n(log cut)";
     }
+    log =
+        NVIDIA_PLACE
+            .matcher(log)
+            .replaceAll(
+                place -> {
+                  long line = Long.parseLong(place.group(1));
+                  return line > preludeLines
+                      ? "source:" + (line - preludeLines)
+                      : "options:" + (line - 1);
+                });
     String scratch = Pattern.quote(Path.of("").toAbsolutePath().toString());
     return log.replaceAll("(?:" + scratch + "/|\\./)?" + headers + "/?(?:\\./)*", "")
         .replaceAll(scratch + "[^\\s:'\"]*|<kernel>", "source");

@@ -16,7 +16,11 @@ import java.util.concurrent.ThreadLocalRandom;
 final class LoadedPrograms {
   private static final String SELF_TEST = "self-test";
 
-  private record Loaded(Program program, Map<String, Kernel> kernels) {}
+  private static final int INSTANCES = 32;
+
+  private record Loaded(Program program, Map<Instance, Kernel> kernels) {}
+
+  private record Instance(String name, int number) {}
 
   private final Context context;
   private final Map<String, Loaded> loaded = new HashMap<>();
@@ -40,9 +44,14 @@ final class LoadedPrograms {
     removed.program.close();
   }
 
-  Kernel kernel(String key, String name) {
+  /**
+   * Neighbouring steps get kernel objects of their own, so that rounds need not set their arguments
+   * again.
+   */
+  Kernel kernel(String key, String name, int step) {
     Loaded program = requireNonNull(loaded.get(key));
-    return program.kernels.computeIfAbsent(name, program.program::kernel);
+    return program.kernels.computeIfAbsent(
+        new Instance(name, step % INSTANCES), _ -> program.program.kernel(name));
   }
 
   /** Shows that the device still compiles and computes. */
@@ -54,7 +63,7 @@ final class LoadedPrograms {
           "");
     }
     int sent = ThreadLocalRandom.current().nextInt(1 << 20);
-    int got = Probe.run(context, queue, kernel(SELF_TEST, "check"), new int[] {sent})[0];
+    int got = Probe.run(context, queue, kernel(SELF_TEST, "check", 0), new int[] {sent})[0];
     if (got != sent * 3 + 1) {
       throw new Refusal(
           Reply.Fault.HOST, "A test kernel gave %d for %d * 3 + 1".formatted(got, sent), -1);

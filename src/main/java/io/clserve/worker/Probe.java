@@ -21,7 +21,8 @@ final class Probe {
       MemorySegment host = arena.allocateFrom(JAVA_INT, values);
       queue.write(buffer, 0, host).close();
       kernel.setMemory(0, buffer);
-      queue.launch(kernel, new CommandQueue.Range(new WorkSize(List.of(1L), List.of(), List.of())));
+      queue.launch(
+          kernel, new CommandQueue.Range(new WorkSize(List.of(1L), List.of(), List.of()), arena));
       queue.read(buffer, 0, host).close();
       queue.finish();
       return host.toArray(JAVA_INT);

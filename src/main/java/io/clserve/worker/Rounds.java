@@ -36,7 +36,7 @@ import org.jspecify.annotations.Nullable;
 final class Rounds implements AutoCloseable {
   private static final int MAX_PENDING_EVENTS = 32;
   private static final long TINY_NANOS = 50_000;
-  private static final int SAMPLE_STRIDE = 61;
+  private static final int SAMPLE_STRIDE = 101;
 
   private record Timed(Event event, int step, long round) {}
 
@@ -47,6 +47,7 @@ final class Rounds implements AutoCloseable {
   private final LoadedPrograms programs;
   private final Status status;
   private final List<Stored> stored;
+  private final Arena arena = Arena.ofConfined();
   private final Deque<Timed> pending = new ArrayDeque<>();
   private final Map<Sampling, Sampler> samplers = new HashMap<>();
   private final IdentityHashMap<Kernel, Prepared> bound = new IdentityHashMap<>();
@@ -102,8 +103,8 @@ final class Rounds implements AutoCloseable {
         prepared[step] =
             new Prepared(
                 launch,
-                programs.kernel(launch.program(), launch.kernel()),
-                new CommandQueue.Range(launch.size()));
+                programs.kernel(launch.program(), launch.kernel(), step),
+                new CommandQueue.Range(launch.size(), arena));
       }
     }
   }
@@ -170,8 +171,8 @@ final class Rounds implements AutoCloseable {
   }
 
   private boolean holds(Command.Condition condition) {
-    try (var arena = Arena.ofConfined()) {
-      MemorySegment first = arena.allocate(JAVA_LONG);
+    try (var round = Arena.ofConfined()) {
+      MemorySegment first = round.allocate(JAVA_LONG);
       try (Event read =
           queue.read(
               stored.get(condition.storage()).memory(), 0, first.asSlice(0, condition.bytes()))) {
@@ -220,5 +221,6 @@ final class Rounds implements AutoCloseable {
   public void close() {
     pending.forEach(timed -> timed.event.close());
     samplers.values().forEach(Sampler::close);
+    arena.close();
   }
 }

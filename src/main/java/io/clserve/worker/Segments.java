@@ -19,6 +19,11 @@ import java.util.Set;
  * run in this address space, it is shut except to the request that owns it.
  */
 final class Segments {
+  /**
+   * Pinning takes longer than one plain copy, and NVIDIA sets aside as much device memory for it.
+   */
+  private static final long MAX_PINNED_BYTES = 5L << 28;
+
   private record Attached(Mapping mapping, Runnable unpin) {}
 
   private final CommandQueue queue;
@@ -36,7 +41,8 @@ final class Segments {
     if (cpu) {
       mapping.setAccessible(false);
     }
-    attached.put(segment, new Attached(mapping, cpu ? () -> {} : pin(mapping)));
+    attached.put(
+        segment, new Attached(mapping, cpu || bytes > MAX_PINNED_BYTES ? () -> {} : pin(mapping)));
   }
 
   private Runnable pin(Mapping mapping) {
