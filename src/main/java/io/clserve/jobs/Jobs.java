@@ -53,7 +53,8 @@ public final class Jobs {
   }
 
   public synchronized Job submit(
-      Tenant tenant, ExecutionRequest request, Segment body, boolean binary, long startNanos) {
+      Caller caller, ExecutionRequest request, Segment body, boolean binary, long startNanos) {
+    Tenant tenant = caller.tenant();
     if (own(tenant).count() >= limits.jobs() && !dropSpent(tenant)) {
       throw new Problem(
           Code.QUOTA_EXCEEDED,
@@ -61,7 +62,7 @@ public final class Jobs {
               .formatted(limits.jobs()));
     }
     Execution execution =
-        executions.accept(new Caller(tenant, PATIENCE), request, body, startNanos);
+        executions.accept(caller.withPatience(PATIENCE), request, body, startNanos);
     var job = new Job(tenant, binary, request.repeat() * request.steps().size());
     drain.extend();
     job.start(() -> run(job, execution));

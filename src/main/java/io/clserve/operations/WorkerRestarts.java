@@ -9,6 +9,7 @@ import io.micrometer.core.instrument.MeterRegistry;
 import java.util.EnumSet;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
+import org.slf4j.spi.LoggingEventBuilder;
 import org.springframework.context.event.EventListener;
 import org.springframework.stereotype.Component;
 
@@ -30,10 +31,12 @@ final class WorkerRestarts {
   @EventListener
   void ended(WorkerEnded ended) {
     counter(ended.device(), ended.death()).increment();
-    LOG.atWarn()
-        .addKeyValue("device", ended.device())
-        .addKeyValue("workerPid", ended.pid())
-        .addKeyValue("reason", ended.death().toString())
+    LoggingEventBuilder line =
+        LOG.atWarn()
+            .addKeyValue("device", ended.device())
+            .addKeyValue("workerPid", ended.pid())
+            .addKeyValue("reason", ended.death().toString());
+    (ended.requestId() == null ? line : line.addKeyValue("requestId", ended.requestId()))
         .log("Worker restarted");
   }
 

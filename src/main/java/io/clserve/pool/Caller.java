@@ -8,4 +8,8 @@ import java.time.Duration;
  *
  * @param patience how long it waits in a device's queue
  */
-public record Caller(Tenant tenant, Duration patience) {}
+public record Caller(Tenant tenant, Duration patience, String requestId) {
+  public Caller withPatience(Duration other) {
+    return new Caller(tenant, other, requestId);
+  }
+}

@@ -1,40 +1,25 @@
 package io.clserve.pool;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.Objects.requireNonNullElse;
 
-import io.clserve.linux.UnixSocket;
 import io.clserve.model.Code;
 import io.clserve.model.DeviceType;
 import io.clserve.model.Problem;
-import io.clserve.protocol.Command;
 import io.clserve.settings.Settings;
-import java.io.IOException;
-import java.io.UncheckedIOException;
-import java.time.Duration;
 import java.util.Deque;
 import java.util.List;
-import java.util.Optional;
-import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
-import java.util.stream.Collectors;
-import org.apache.commons.io.FileUtils;
 import org.jspecify.annotations.Nullable;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
-/** Lends one device's workers, one execution at a time each, and keeps a spare started. */
+/** Lends one device's workers, one execution at a time each. */
 public final class DevicePool implements AutoCloseable {
-  private static final Logger LOG = LoggerFactory.getLogger(DevicePool.class);
   private static final int ATTEMPTS = 4;
   private static final int MAX_BUILDERS = 2;
-  private static final int MAX_STARTING = 2;
-  private static final long IMMOVABLE_NANOS = Duration.ofSeconds(10).toNanos();
 
   /** Something done with a worker on loan. */
   public interface Work<T> {
@@ -43,19 +28,13 @@ public final class DevicePool implements AutoCloseable {
 
   private final Target target;
   private final Settings settings;
-  private final WorkerStarter starter;
   private final ScheduledExecutorService timer;
-  private final Consumer<WorkerEnded> events;
-  private final int maxWorkers;
-  private final Object lock = new Object();
-  private final Roster roster = new Roster();
-  private final DeviceHealth health = new DeviceHealth();
+  private final Crew crew;
+  private final Object lock;
+  private final Roster roster;
+  private final DeviceHealth health;
   private final Turns turns;
-  private int starting;
-  private int movingOut;
   private boolean recheckPending;
-  private boolean testing;
-  private boolean closed;
 
   DevicePool(
       Target target,
@@ -65,20 +44,17 @@ public final class DevicePool implements AutoCloseable {
       Consumer<WorkerEnded> events) {
     this.target = target;
     this.settings = settings;
-    this.starter = starter;
     this.timer = timer;
-    this.events = events;
-    // A context takes about 530 MiB of a GPU.
-    this.maxWorkers =
-        requireNonNullElse(
-            settings.workers().maxPerDevice(),
-            Math.clamp(target.info().memoryBytes() >> 31, 4, 16));
+    this.crew = new Crew(target, settings, starter, events, this::dispatch);
+    this.lock = crew.lock;
+    this.roster = crew.roster;
+    this.health = crew.health;
     int lanes =
         target.info().type() == DeviceType.CPU
             ? Math.clamp(target.info().number("max_compute_units") / 2, 2, 4)
             : 1;
     this.turns =
-        new Turns(lanes, Math.clamp(maxWorkers / 2, 1, 4), settings.workers().spillAfter());
+        new Turns(lanes, Math.clamp(crew.maxWorkers / 2, 1, 4), settings.workers().spillAfter());
   }
 
   /**
@@ -90,6 +66,7 @@ public final class DevicePool implements AutoCloseable {
   public <T> T lend(Caller caller, Role role, Work<T> work) throws InterruptedException {
     for (int attempt = 1; ; attempt++) {
       Seat seat = take(caller, role);
+      seat.requestId = caller.requestId();
       try {
         seat.worker.sendDeferred();
         return work.with(seat.worker);
@@ -120,7 +97,7 @@ public final class DevicePool implements AutoCloseable {
     var ticket = new Share.Ticket(role, now, new CompletableFuture<>());
     Share share;
     synchronized (lock) {
-      if (closed) {
+      if (crew.isClosed()) {
         throw shuttingDown();
       }
       share = turns.join(caller.tenant(), now);
@@ -182,6 +159,9 @@ public final class DevicePool implements AutoCloseable {
       if (seat.share != null) {
         turns.finished(seat.share, seat, deviceNanos, now);
       }
+      if (seat.worker.death() == null) {
+        seat.requestId = null;
+      }
       seat.setBusy(false, now);
       dispatch();
     }
@@ -208,8 +188,8 @@ public final class DevicePool implements AutoCloseable {
         }
       }
     }
-    supply(lacking, now);
-    if (waiting() > 0 && !recheckPending && !closed) {
+    crew.supply(lacking, now);
+    if (waiting() > 0 && !recheckPending && !crew.isClosed()) {
       recheckPending = true;
       var _ =
           timer.schedule(
@@ -238,7 +218,7 @@ public final class DevicePool implements AutoCloseable {
         switch (role) {
           case HOME -> 1;
           case BUILD -> MAX_BUILDERS;
-          case RUN -> maxWorkers;
+          case RUN -> crew.maxWorkers;
         };
     return roster.count(share, role) < most && !share.isBackingOff(now);
   }
@@ -254,90 +234,8 @@ public final class DevicePool implements AutoCloseable {
       refuse(share.queue(role), unavailable(failure));
       return 0;
     }
-    if (maxWorkers - roster.seats.size() + roster.spares() + roster.leaving() + movingOut
-        < wanted) {
-      roster.victim(urgent, now).ifPresent(victim -> evict(victim, now));
-    }
+    crew.makeRoom(wanted, urgent, now);
     return 1;
-  }
-
-  private void evict(Seat victim, long now) {
-    Occupant occupant = victim.worker.occupant();
-    if (occupant == null) {
-      victim.worker.process.kill(Death.RETIRED);
-      return;
-    }
-    movingOut++;
-    victim.immovableUntilNanos = now + IMMOVABLE_NANOS;
-    inBackground(
-        victim,
-        worker -> {
-          try {
-            if (occupant.moveOut(worker)) {
-              worker.process.kill(Death.RETIRED);
-            }
-            return true;
-          } finally {
-            synchronized (lock) {
-              movingOut--;
-            }
-          }
-        });
-  }
-
-  private void supply(int lacking, long now) {
-    // The first request needs two workers, one to build and one to run.
-    long wanted = Math.max(lacking, roster.seats.size() + starting < 2 ? 2 : 1) - roster.spares();
-    while (!closed
-        && starting < Math.min(wanted, MAX_STARTING)
-        && roster.seats.size() + starting < maxWorkers
-        && health.mayStartWorker(now)) {
-      starting++;
-      Thread.ofPlatform().daemon().name("worker-start").start(this::startWorker);
-    }
-  }
-
-  private void startWorker() {
-    try {
-      var seat = new Seat(new Worker(starter.start(target)));
-      synchronized (lock) {
-        roster.seats.add(seat);
-        if (closed) {
-          seat.worker.process.kill(Death.SHUTDOWN);
-        }
-        health.workerStarted();
-      }
-      var _ = seat.worker.process.ended().thenAccept(death -> ended(seat, death));
-    } catch (IOException | InterruptedException | RuntimeException e) {
-      failed(false, "a worker could not start: " + e.getMessage());
-    } finally {
-      synchronized (lock) {
-        starting--;
-        dispatch();
-        testIfDue();
-      }
-    }
-  }
-
-  private void failed(boolean inTest, String reason) {
-    synchronized (lock) {
-      if (health.failed(inTest, reason, System.nanoTime()) && !closed) {
-        LOG.warn("On {}, {}", target.id(), reason);
-      }
-    }
-  }
-
-  private void ended(Seat seat, Death death) {
-    synchronized (lock) {
-      roster.seats.remove(seat);
-      if (seat.share != null && death.isChargeable()) {
-        seat.share.crashed(System.nanoTime());
-      }
-      dispatch();
-    }
-    if (death != Death.RETIRED && death != Death.SHUTDOWN) {
-      events.accept(new WorkerEnded(target.id(), seat.worker.process.pid(), death));
-    }
   }
 
   private void recheck() {
@@ -347,31 +245,10 @@ public final class DevicePool implements AutoCloseable {
     }
   }
 
-  /** Retires, tidies and tests idle workers. */
   void maintain() {
-    List<Seat> seats;
-    synchronized (lock) {
-      seats = List.copyOf(roster.seats);
-    }
-    Set<Seat> cluttered = seats.stream().filter(this::isCluttered).collect(Collectors.toSet());
+    crew.maintain();
     synchronized (lock) {
       long now = System.nanoTime();
-      for (Seat seat :
-          seats.stream().filter(each -> each.share != null && each.isIdle()).toList()) {
-        if (cluttered.contains(seat) && now - seat.immovableUntilNanos >= 0) {
-          evict(seat, now);
-        } else if (seat.worker.occupant() == null
-            && now - seat.sinceNanos > settings.workers().idle().toNanos()) {
-          seat.worker.process.kill(Death.RETIRED);
-        } else if (seat.worker.hasDeferred()) {
-          inBackground(
-              seat,
-              worker -> {
-                worker.sendDeferred();
-                return true;
-              });
-        }
-      }
       turns
           .shares()
           .removeIf(
@@ -380,59 +257,7 @@ public final class DevicePool implements AutoCloseable {
                       && share.running.isEmpty()
                       && !share.isBackingOff(now)
                       && roster.seats.stream().noneMatch(seat -> share.equals(seat.share)));
-      dispatch();
-      testIfDue();
     }
-  }
-
-  /** Drivers leave compiled kernels in the scratch folder. */
-  private boolean isCluttered(Seat seat) {
-    try {
-      return seat.worker.takeUsed()
-          && FileUtils.sizeOfDirectory(seat.worker.process.scratch().toFile())
-              > settings.workers().scratch().toBytes();
-    } catch (UncheckedIOException | IllegalArgumentException _) {
-      return false; // A file went away during the count.
-    }
-  }
-
-  /** A spare runs the test, since it has met no user's kernel. */
-  private void testIfDue() {
-    Optional<Seat> spare = roster.seats.stream().filter(Seat::isIdleSpare).findFirst();
-    if (!testing && health.needsTest(System.nanoTime()) && spare.isPresent()) {
-      testing = true;
-      inBackground(
-          spare.get(),
-          worker -> {
-            try {
-              worker.perform(new Command.SelfTest(), UnixSocket.NO_DESCRIPTOR, 0);
-              synchronized (lock) {
-                health.worked(System.nanoTime());
-              }
-            } catch (WorkerLost e) {
-              failed(true, "a test kernel failed: " + e.getMessage());
-            } finally {
-              synchronized (lock) {
-                testing = false;
-              }
-            }
-            return true;
-          });
-    }
-  }
-
-  private void inBackground(Seat seat, Work<Boolean> work) {
-    seat.setBusy(true, System.nanoTime());
-    Thread.startVirtualThread(
-        () -> {
-          try {
-            work.with(seat.worker);
-          } catch (WorkerLost | InterruptedException _) {
-            // Its end is reported like any other's.
-          } finally {
-            release(seat);
-          }
-        });
   }
 
   private int waiting() {
@@ -467,7 +292,7 @@ public final class DevicePool implements AutoCloseable {
           health.downReason(!workers.isEmpty(), now),
           waiting(),
           turns.shares().stream().mapToInt(share -> share.running.size()).sum(),
-          starting,
+          crew.starting(),
           turns.busy(now),
           workers);
     }
@@ -494,13 +319,11 @@ public final class DevicePool implements AutoCloseable {
   public void close() {
     List<WorkerProcess> processes;
     synchronized (lock) {
-      closed = true;
       turns
           .shares()
           .forEach(share -> share.queues.values().forEach(queue -> refuse(queue, shuttingDown())));
-      processes = roster.seats.stream().map(seat -> seat.worker.process).toList();
+      processes = crew.close();
     }
-    processes.forEach(process -> process.kill(Death.SHUTDOWN));
     processes.forEach(
         process ->
             process.ended().copy().completeOnTimeout(Death.SHUTDOWN, 5, TimeUnit.SECONDS).join());

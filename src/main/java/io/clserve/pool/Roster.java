@@ -46,6 +46,16 @@ final class Roster {
     return spare;
   }
 
+  /**
+   * The worker to run the test kernel: a spare, since it has met no user's kernel, or else the one
+   * used last, so that the others stay idle and can retire.
+   */
+  Optional<Seat> tester() {
+    return seats.stream()
+        .filter(Seat::isIdle)
+        .max(Comparator.comparing(Seat::isIdleSpare).thenComparingLong(seat -> seat.sinceNanos));
+  }
+
   long spares() {
     return seats.stream().filter(seat -> seat.share == null && seat.worker.death() == null).count();
   }

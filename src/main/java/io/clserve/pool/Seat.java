@@ -21,6 +21,9 @@ final class Seat {
    */
   boolean overlapped;
 
+  /** The request that has it on loan, or that had when its worker ended. */
+  volatile @Nullable String requestId;
+
   long immovableUntilNanos = sinceNanos;
 
   Seat(Worker worker) {

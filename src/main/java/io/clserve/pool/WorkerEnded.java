@@ -1,4 +1,10 @@
 package io.clserve.pool;
 
-/** The event of a worker's ending other than by plan. */
-public record WorkerEnded(String device, long pid, Death death) {}
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The event of a worker's ending other than by plan.
+ *
+ * @param requestId null unless a request was using the worker
+ */
+public record WorkerEnded(String device, long pid, Death death, @Nullable String requestId) {}

@@ -75,9 +75,7 @@ final class ExecutionController {
         return;
       }
       if (Collections.list(request.getHeaders("Prefer")).stream().anyMatch(ASYNC.asPredicate())) {
-        accepted(
-            jobs.submit(caller.tenant(), parsed, body.spool().segment(), binary, startNanos),
-            response);
+        accepted(jobs.submit(caller, parsed, body.spool().segment(), binary, startNanos), response);
         return;
       }
       format = Format.ofResult(request, binary);

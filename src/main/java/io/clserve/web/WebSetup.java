@@ -1,5 +1,7 @@
 package io.clserve.web;
 
+import static java.util.Objects.requireNonNull;
+
 import io.clserve.model.Tenant;
 import io.clserve.pool.Caller;
 import io.clserve.pool.Drain;
@@ -49,7 +51,12 @@ class WebSetup implements WebMvcConfigurer, HandlerMethodArgumentResolver, Handl
       @Nullable ModelAndViewContainer container,
       NativeWebRequest request,
       @Nullable WebDataBinderFactory binders) {
-    return new Caller(tenantOf(request.getUserPrincipal()), patience);
+    return new Caller(
+        tenantOf(request.getUserPrincipal()),
+        patience,
+        RequestIds.assign(
+            requireNonNull(request.getNativeRequest(HttpServletRequest.class)),
+            requireNonNull(request.getNativeResponse(HttpServletResponse.class))));
   }
 
   static Tenant tenantOf(@Nullable Principal principal) {
