@@ -14,10 +14,13 @@ import java.nio.file.DirectoryStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.security.MessageDigest;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -38,6 +41,7 @@ public final class Access {
   private final @Nullable String generatedKey;
   private final boolean open;
   private volatile List<Key> keys;
+  private List<String> faults = new ArrayList<>();
 
   Access(Settings settings, Environment environment) throws IOException {
     auth = settings.auth();
@@ -45,7 +49,10 @@ public final class Access {
     String address = environment.getProperty("server.address", "");
     open = !configured && !address.isEmpty() && InetAddress.getByName(address).isLoopbackAddress();
     generatedKey = configured || open ? null : Ids.randomHex(24);
-    keys = readKeys();
+    keys = readKeys(faults);
+    if (!faults.isEmpty()) {
+      throw new IllegalArgumentException(String.join(". ", faults));
+    }
     if (generatedKey != null) {
       LOG.warn("Listening beyond loopback with no key set, so this run's key is: {}", generatedKey);
     }
@@ -70,26 +77,32 @@ public final class Access {
     return Optional.ofNullable(found);
   }
 
-  /** Follows a mounted folder of keys as it changes. */
+  /**
+   * Follows a mounted folder of keys as it changes. A faulty key is left out, so that it cannot
+   * hold up the removal of another.
+   */
   @Scheduled(fixedDelay = 2000)
   void reload() {
-    try {
-      if (auth.keysDir() != null) {
-        keys = readKeys();
-      }
-    } catch (IOException | IllegalArgumentException e) {
-      LOG.warn(
-          "The keys in {} cannot be read, so the earlier ones stay: {}",
-          auth.keysDir(),
-          e.getMessage());
+    if (auth.keysDir() == null) {
+      return;
     }
+    var found = new ArrayList<String>();
+    try {
+      keys = readKeys(found);
+    } catch (IOException e) {
+      found.add("The folder cannot be read, so the earlier keys stay: " + e);
+    }
+    found.stream()
+        .filter(fault -> !faults.contains(fault))
+        .forEach(fault -> LOG.warn("In {}: {}", auth.keysDir(), fault));
+    faults = found;
   }
 
-  private List<Key> readKeys() throws IOException {
-    var byHash = new HashMap<String, Key>();
-    auth.keys().forEach((tenant, own) -> add(byHash, tenant, own));
+  private List<Key> readKeys(List<String> found) throws IOException {
+    var owners = new HashMap<String, Set<String>>();
+    auth.keys().forEach((tenant, own) -> add(owners, tenant, own, found));
     if (generatedKey != null) {
-      add(byHash, Tenant.DEFAULT.name(), List.of(generatedKey));
+      add(owners, Tenant.DEFAULT.name(), List.of(generatedKey), found);
     }
     if (auth.keysDir() != null) {
       // Kubernetes keeps its own entries in a mounted Secret, under names that start with a dot.
@@ -99,34 +112,40 @@ public final class Access {
               file ->
                   Files.isRegularFile(file) && !file.getFileName().toString().startsWith("."))) {
         for (Path file : files) {
-          add(
-              byHash,
-              file.getFileName().toString(),
-              Texts.decode(MemorySegment.ofArray(Files.readAllBytes(file)))
-                  .lines()
-                  .filter(line -> !line.isBlank())
-                  .toList());
+          String tenant = file.getFileName().toString();
+          try {
+            String text = Texts.decode(MemorySegment.ofArray(Files.readAllBytes(file)));
+            add(owners, tenant, text.lines().filter(line -> !line.isBlank()).toList(), found);
+          } catch (IOException e) {
+            found.add("The keys of tenant '%s' cannot be read: %s".formatted(tenant, e));
+          }
         }
       }
     }
-    return List.copyOf(byHash.values());
+    var sound = new ArrayList<Key>();
+    owners.forEach(
+        (hash, tenants) -> {
+          if (tenants.size() == 1) {
+            sound.add(new Key(new Tenant(tenants.iterator().next()), hash));
+          } else {
+            found.add("Tenants '%s' have the same key".formatted(String.join("' and '", tenants)));
+          }
+        });
+    return List.copyOf(sound);
   }
 
-  private static void add(Map<String, Key> byHash, String tenant, List<String> own) {
+  private static void add(
+      Map<String, Set<String>> owners, String tenant, List<String> own, List<String> found) {
     if (own.isEmpty()) {
-      throw new IllegalArgumentException("Tenant '%s' has an empty key".formatted(tenant));
+      found.add("Tenant '%s' has an empty key".formatted(tenant));
     }
     for (String key : own) {
-      if (!KEY.matcher(key.strip()).matches()) {
-        throw new IllegalArgumentException(
+      if (KEY.matcher(key.strip()).matches()) {
+        owners.computeIfAbsent(Hashes.of(List.of(key.strip())), _ -> new TreeSet<>()).add(tenant);
+      } else {
+        found.add(
             "A key of tenant '%s' is empty, or has spaces, quotes or letters beyond ASCII"
                 .formatted(tenant));
-      }
-      String hash = Hashes.of(List.of(key.strip()));
-      Key other = byHash.put(hash, new Key(new Tenant(tenant), hash));
-      if (other != null && !other.tenant.name().equals(tenant)) {
-        throw new IllegalArgumentException(
-            "Tenants '%s' and '%s' have the same key".formatted(tenant, other.tenant.name()));
       }
     }
   }

@@ -220,7 +220,10 @@ class MonitoringTest {
     for (Answer answer : failures) {
       String id = answer.header("X-Request-Id");
       assertThat(answer.json().get("requestId").asString()).isEqualTo(id);
-      assertThat(log.stream().filter(line -> line.contains("Request failed")).filter(line -> line.contains("requestId=\"" + id + "\"")))
+      assertThat(
+              log.stream()
+                  .filter(line -> line.contains("Request failed"))
+                  .filter(line -> line.contains("requestId=\"" + id + "\"")))
           .singleElement()
           .asString()
           .contains(
@@ -231,7 +234,10 @@ class MonitoringTest {
         .hasSameSizeAs(failures);
     assertThat(log.stream().filter(line -> line.contains("Worker restarted device=\"cpu-0\"")))
         .hasSize(4)
-        .allMatch(line -> failures.stream().anyMatch(failure -> line.contains(failure.header("X-Request-Id"))));
+        .allMatch(
+            line ->
+                failures.stream()
+                    .anyMatch(failure -> line.contains(failure.header("X-Request-Id"))));
     assertThat(failures.getFirst().text()).contains(SECRET);
     assertThat(server.log())
         .contains("tenant=\"lab\"", "path=\"/v1/nothing?status?200\"")

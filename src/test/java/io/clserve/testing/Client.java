@@ -109,6 +109,15 @@ public record Client(String base, Map<String, String> headers) {
     }
   }
 
+  /** Sends a request line and headers just as given, and returns all that comes back. */
+  public String exchange(String head) {
+    try (Socket socket = raw(head + "\r\nConnection: close\r\n\r\n")) {
+      return new String(socket.getInputStream().readAllBytes(), UTF_8);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
   /** Opens a connection and sends text on it, for what a well-behaved client cannot do. */
   public Socket raw(String text) throws IOException {
     var socket = new Socket(InetAddress.getLoopbackAddress(), URI.create(base).getPort());
