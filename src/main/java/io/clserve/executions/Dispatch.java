@@ -12,6 +12,7 @@ import io.clserve.model.Problem;
 import io.clserve.model.WorkSize;
 import io.clserve.pool.Caller;
 import io.clserve.pool.Death;
+import io.clserve.pool.Errand;
 import io.clserve.pool.Role;
 import io.clserve.pool.Segment;
 import io.clserve.pool.Worker;
@@ -22,7 +23,9 @@ import io.clserve.protocol.Reply;
 import io.clserve.protocol.Storage;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
+import java.util.function.LongConsumer;
 
 /** Takes one plan to a worker, and keeps the resident buffers' state true however that ends. */
 final class Dispatch {
@@ -92,9 +95,9 @@ final class Dispatch {
         }
       }
       Reply.Ran ran =
-          device
-              .pool()
-              .lend(caller, atHome ? Role.HOME : Role.RUN, worker -> runIn(worker, room, delivery));
+          atHome
+              ? device.pool().lend(caller, Role.HOME, worker -> runAtHome(worker, room, delivery))
+              : runAnywhere(room, delivery);
       if (!atHome) {
         for (var entry : created.entrySet()) {
           services
@@ -113,21 +116,50 @@ final class Dispatch {
     }
   }
 
-  private Reply.Ran runIn(Worker worker, Segment room, Delivery delivery)
+  private Reply.Ran runAnywhere(Segment room, Delivery delivery) throws InterruptedException {
+    var storage = new ArrayList<Storage>();
+    plan.slots().forEach(slot -> storage.add(staged.storage(slot, Storage.TRANSIENT, room)));
+    var errand =
+        new Errand(
+            segments(room),
+            plan.programs(),
+            command(storage),
+            request.timeout(),
+            progress(delivery));
+    Reply reply = device.pool().run(caller, errand);
+    lentAtNanos = errand.lentAtNanos();
+    if (reply instanceof Reply.Ran ran) {
+      return ran;
+    }
+    throw refused((Reply.Failed) reply);
+  }
+
+  private List<Segment> segments(Segment room) {
+    return staged.usesBody() ? List.of(body, room) : List.of(room);
+  }
+
+  private Command.Run command(List<Storage> storage) {
+    return new Command.Run(storage, plan.steps(), request.repeat(), plan.condition());
+  }
+
+  private LongConsumer progress(Delivery delivery) {
+    long total = request.repeat() * plan.steps().size();
+    return done -> delivery.progress(Math.clamp(done, 0, total), total);
+  }
+
+  private Reply.Ran runAtHome(Worker worker, Segment room, Delivery delivery)
       throws InterruptedException {
     lentAtNanos = System.nanoTime();
-    long total = request.repeat() * plan.steps().size();
-    delivery.progress(0, total);
-    if (staged.usesBody()) {
-      worker.attach(body);
+    progress(delivery).accept(0);
+    for (Segment segment : segments(room)) {
+      worker.attach(segment);
     }
-    worker.attach(room);
     worker.load(plan.programs());
     created.values().forEach(buffer -> buffer.contents().reset());
     var storage = new ArrayList<Storage>();
     var changed = new ArrayList<Contents>();
     for (Slot slot : plan.slots()) {
-      ResidentBuffer resident = slot.resident == null && atHome ? created.get(slot) : slot.resident;
+      ResidentBuffer resident = slot.resident == null ? created.get(slot) : slot.resident;
       if (resident != null) {
         services.buffers().bring(resident, worker);
         if (slot.written || slot.resident == null) {
@@ -141,11 +173,7 @@ final class Dispatch {
     changed.forEach(Contents::beforeWriter);
     String unfinished = "an execution that was writing it was cancelled";
     try {
-      Reply reply =
-          worker.run(
-              new Command.Run(storage, plan.steps(), request.repeat(), plan.condition()),
-              request.timeout(),
-              done -> delivery.progress(Math.clamp(done, 0, total), total));
+      Reply reply = worker.run(command(storage), request.timeout(), progress(delivery));
       if (reply instanceof Reply.Ran ran) {
         unfinished = null;
         return ran;

@@ -15,25 +15,34 @@ import org.jocl.Pointer;
 import org.jocl.cl_command_queue;
 import org.jocl.cl_event;
 
-/**
- * An in-order queue with profiling. Host memory given to it must stay valid until it has finished.
- */
+/** An in-order queue. Host memory given to it must stay valid until it has finished. */
 public final class CommandQueue extends Handle<cl_command_queue> {
   private static final long[] ORIGIN = new long[3];
 
   private final Context context;
 
-  @SuppressWarnings("deprecation") // Its successor needs OpenCL 2.0.
   public CommandQueue(Context context, Device device) {
+    this(context, device, CL.CL_QUEUE_PROFILING_ENABLE);
+  }
+
+  /** A queue whose events have no times. */
+  public static CommandQueue withoutProfiling(Context context, Device device) {
+    return new CommandQueue(context, device, 0);
+  }
+
+  @SuppressWarnings("deprecation") // Its successor needs OpenCL 2.0.
+  private CommandQueue(Context context, Device device, long properties) {
     super(
         ClException.create(
             "clCreateCommandQueue",
-            status ->
-                CL.clCreateCommandQueue(
-                    context.handle(), device.id(), CL.CL_QUEUE_PROFILING_ENABLE, status)),
+            status -> CL.clCreateCommandQueue(context.handle(), device.id(), properties, status)),
         "clReleaseCommandQueue",
         CL::clReleaseCommandQueue);
     this.context = context;
+  }
+
+  public Context context() {
+    return context;
   }
 
   public Event write(Memory buffer, long offset, MemorySegment from) {
@@ -50,6 +59,16 @@ public final class CommandQueue extends Handle<cl_command_queue> {
     return Direct.transfer(
         "clEnqueueReadBuffer",
         Direct.READ_BUFFER,
+        handle().getNativePointer(),
+        buffer.handle().getNativePointer(),
+        offset,
+        to);
+  }
+
+  /** Reads once a command of any queue has ended. */
+  public void readAfter(Event before, Memory buffer, long offset, MemorySegment to) {
+    Direct.readAfter(
+        before.handle(),
         handle().getNativePointer(),
         buffer.handle().getNativePointer(),
         offset,
@@ -109,15 +128,22 @@ public final class CommandQueue extends Handle<cl_command_queue> {
   }
 
   public Event launchTimed(Kernel kernel, Range range) {
-    enqueue(kernel, range, range.event.address());
+    enqueue(kernel, range, 0, range.event.address());
+    return new Event(range.event.get(JAVA_LONG, 0));
+  }
+
+  /** A timed launch that starts once a command of any queue has ended. */
+  public Event launchAfter(Event before, Kernel kernel, Range range) {
+    range.event.setAtIndex(JAVA_LONG, 1, before.handle());
+    enqueue(kernel, range, range.event.address() + Long.BYTES, range.event.address());
     return new Event(range.event.get(JAVA_LONG, 0));
   }
 
   public void launch(Kernel kernel, Range range) {
-    enqueue(kernel, range, 0);
+    enqueue(kernel, range, 0, 0);
   }
 
-  private void enqueue(Kernel kernel, Range range, long event) {
+  private void enqueue(Kernel kernel, Range range, long before, long event) {
     Direct.launch(
         handle().getNativePointer(),
         kernel.handle().getNativePointer(),
@@ -125,11 +151,16 @@ public final class CommandQueue extends Handle<cl_command_queue> {
         range.offset.address(),
         range.global.address(),
         range.local.address(),
+        before,
         event);
   }
 
+  public void flush() {
+    Direct.flush(handle().getNativePointer());
+  }
+
   public void finish() {
-    ClException.check("clFinish", CL.clFinish(handle()));
+    Direct.finish(handle().getNativePointer());
   }
 
   /** Pins host memory, so that transfers from and to it run by DMA, until the result is run. */
@@ -196,7 +227,8 @@ public final class CommandQueue extends Handle<cl_command_queue> {
       global = array(size.global(), arena);
       local = array(size.local(), arena);
       offset = array(size.offset(), arena);
-      event = arena.allocate(JAVA_LONG);
+      // The launch's own, and the one that it waits for.
+      event = arena.allocate(JAVA_LONG, 2);
     }
 
     private static MemorySegment array(List<Long> sizes, Arena arena) {

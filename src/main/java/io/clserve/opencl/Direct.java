@@ -24,6 +24,8 @@ final class Direct {
 
   static final MemorySegment WRITE_BUFFER = LIBRARY.findOrThrow("clEnqueueWriteBuffer");
   static final MemorySegment READ_BUFFER = LIBRARY.findOrThrow("clEnqueueReadBuffer");
+  private static final MemorySegment FLUSH = LIBRARY.findOrThrow("clFlush");
+  private static final MemorySegment FINISH = LIBRARY.findOrThrow("clFinish");
   private static final MemorySegment LAUNCH = LIBRARY.findOrThrow("clEnqueueNDRangeKernel");
   private static final MemorySegment SET_ARGUMENT = LIBRARY.findOrThrow("clSetKernelArg");
   private static final MemorySegment RELEASE_EVENT = LIBRARY.findOrThrow("clReleaseEvent");
@@ -73,15 +75,54 @@ final class Direct {
     return new Event(event);
   }
 
-  /** The sizes and the event are addresses, or 0 for none. */
+  static void readAfter(long before, long queue, long buffer, long offset, MemorySegment host) {
+    int status;
+    try (var arena = Arena.ofConfined()) {
+      long list = arena.allocateFrom(JAVA_LONG, before).address();
+      status =
+          (int)
+              ENQUEUE.invokeExact(
+                  READ_BUFFER,
+                  queue,
+                  buffer,
+                  0L,
+                  offset,
+                  host.byteSize(),
+                  host.address(),
+                  1L,
+                  list,
+                  0L);
+    } catch (Throwable e) {
+      throw new IllegalStateException(e);
+    }
+    ClException.check("clEnqueueReadBuffer", status);
+  }
+
+  /** The sizes and the events are addresses, or 0 for none. */
   static void launch(
-      long queue, long kernel, int dimensions, long offset, long global, long local, long event) {
+      long queue,
+      long kernel,
+      int dimensions,
+      long offset,
+      long global,
+      long local,
+      long before,
+      long event) {
     int status;
     try {
       status =
           (int)
               ENQUEUE.invokeExact(
-                  LAUNCH, queue, kernel, (long) dimensions, offset, global, local, 0L, 0L, event);
+                  LAUNCH,
+                  queue,
+                  kernel,
+                  (long) dimensions,
+                  offset,
+                  global,
+                  local,
+                  before == 0 ? 0L : 1L,
+                  before,
+                  event);
     } catch (Throwable e) {
       throw new IllegalStateException(e);
     }
@@ -90,6 +131,14 @@ final class Direct {
 
   static void setArgument(long kernel, int index, long bytes, long address) {
     ClException.check("clSetKernelArg", call(SET_ARGUMENT, kernel, index, bytes, address));
+  }
+
+  static void flush(long queue) {
+    ClException.check("clFlush", call(FLUSH, queue, 0, 0, 0));
+  }
+
+  static void finish(long queue) {
+    ClException.check("clFinish", call(FINISH, queue, 0, 0, 0));
   }
 
   static int releaseEvent(long event) {

@@ -4,6 +4,7 @@ import io.clserve.model.ImageFormat;
 import java.lang.foreign.MemorySegment;
 import org.jocl.CL;
 import org.jocl.Pointer;
+import org.jocl.cl_buffer_region;
 import org.jocl.cl_image_desc;
 import org.jocl.cl_image_format;
 import org.jocl.cl_mem;
@@ -33,6 +34,20 @@ public final class Memory extends Handle<cl_mem> {
                     CL.CL_MEM_READ_WRITE | CL.CL_MEM_USE_HOST_PTR,
                     host.byteSize(),
                     pointerTo(host),
+                    status)));
+  }
+
+  /** A range of this buffer, as a buffer. Its offset must have the device's alignment. */
+  public Memory part(long offset, long bytes) {
+    return new Memory(
+        ClException.create(
+            "clCreateSubBuffer",
+            status ->
+                CL.clCreateSubBuffer(
+                    handle(),
+                    CL.CL_MEM_READ_WRITE,
+                    CL.CL_BUFFER_CREATE_TYPE_REGION,
+                    new cl_buffer_region(offset, bytes),
                     status)));
   }
 

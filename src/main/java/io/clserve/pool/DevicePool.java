@@ -5,10 +5,12 @@ import static java.util.Objects.requireNonNull;
 import io.clserve.model.Code;
 import io.clserve.model.DeviceType;
 import io.clserve.model.Problem;
+import io.clserve.protocol.Reply;
 import io.clserve.settings.Settings;
+import java.time.Duration;
 import java.util.Deque;
 import java.util.List;
-import java.util.concurrent.CompletableFuture;
+import java.util.Optional;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
@@ -26,6 +28,10 @@ public final class DevicePool implements AutoCloseable {
     T with(Worker worker) throws InterruptedException;
   }
 
+  private interface Loan<T> {
+    T use(Ticket ticket, Worker worker) throws InterruptedException;
+  }
+
   private final Target target;
   private final Settings settings;
   private final ScheduledExecutorService timer;
@@ -34,6 +40,7 @@ public final class DevicePool implements AutoCloseable {
   private final Roster roster;
   private final DeviceHealth health;
   private final Turns turns;
+  private final Duration spin;
   private boolean recheckPending;
 
   DevicePool(
@@ -45,6 +52,7 @@ public final class DevicePool implements AutoCloseable {
     this.target = target;
     this.settings = settings;
     this.timer = timer;
+    this.spin = settings.workers().spinOn(target.info());
     this.crew = new Crew(target, settings, starter, events, this::dispatch);
     this.lock = crew.lock;
     this.roster = crew.roster;
@@ -64,12 +72,35 @@ public final class DevicePool implements AutoCloseable {
    * @throws WorkerLost if the caller's own kernel or build ended the worker
    */
   public <T> T lend(Caller caller, Role role, Work<T> work) throws InterruptedException {
+    return lend(
+        caller,
+        role,
+        null,
+        (_, worker) -> {
+          worker.sendDeferred();
+          return work.with(worker);
+        });
+  }
+
+  /** The same for a run that uses no resident buffer. */
+  public Reply run(Caller caller, Errand errand) throws InterruptedException {
+    return lend(
+        caller,
+        Role.RUN,
+        errand,
+        (ticket, worker) -> {
+          errand.progress.accept(0);
+          return ticket.call == null ? worker.run(errand) : worker.await(ticket.call, errand);
+        });
+  }
+
+  private <T> T lend(Caller caller, Role role, @Nullable Errand errand, Loan<T> loan)
+      throws InterruptedException {
     for (int attempt = 1; ; attempt++) {
-      Seat seat = take(caller, role);
-      seat.requestId = caller.requestId();
+      var ticket = new Ticket(caller, role, errand);
+      Seat seat = take(ticket);
       try {
-        seat.worker.sendDeferred();
-        return work.with(seat.worker);
+        return loan.use(ticket, seat.worker);
       } catch (WorkerLost lost) {
         if (lost.death() == Death.SHUTDOWN) {
           throw lost.inUsersCode()
@@ -87,37 +118,45 @@ public final class DevicePool implements AutoCloseable {
           throw unavailable(lost.death().sentence() + ": " + lost.getMessage());
         }
       } finally {
-        release(seat);
+        release(ticket, seat);
       }
     }
   }
 
-  private Seat take(Caller caller, Role role) throws InterruptedException {
-    long now = System.nanoTime();
-    var ticket = new Share.Ticket(role, now, new CompletableFuture<>());
+  private Seat take(Ticket ticket) throws InterruptedException {
+    Caller caller = ticket.caller;
     Share share;
+    Call sentAtOnce;
     synchronized (lock) {
       if (crew.isClosed()) {
         throw shuttingDown();
       }
-      share = turns.join(caller.tenant(), now);
+      share = turns.join(caller.tenant(), ticket.sinceNanos);
       requireRoom(share);
-      share.queue(role).add(ticket);
+      share.queue(ticket.role).add(ticket);
       dispatch();
+      sentAtOnce = ticket.call;
+    }
+    if (sentAtOnce != null) {
+      sentAtOnce.spin(spin);
     }
     try {
-      return ticket.seat().get(caller.patience().toNanos(), TimeUnit.NANOSECONDS);
+      return ticket.seat.get(caller.patience().toNanos(), TimeUnit.NANOSECONDS);
     } catch (ExecutionException e) {
       throw (Problem) requireNonNull(e.getCause());
     } catch (TimeoutException _) {
-      withdraw(share, ticket);
-      throw new Problem(
-          Code.OVERLOADED,
-          "No worker of %s came free within %d s (clserve.limits.queue-wait). Nothing ran; try again."
-              .formatted(target.id(), caller.patience().toSeconds()));
+      return withdraw(share, ticket)
+          .orElseThrow(
+              () ->
+                  new Problem(
+                      Code.OVERLOADED,
+                      "No worker of %s came free within %d s (clserve.limits.queue-wait). Nothing ran; try again."
+                          .formatted(target.id(), caller.patience().toSeconds())));
     } catch (InterruptedException e) {
-      withdraw(share, ticket);
-      throw e;
+      Seat seat = withdraw(share, ticket).orElseThrow(() -> e);
+      // Its errand may be running already. The loan ends that, at its first wait.
+      Thread.currentThread().interrupt();
+      return seat;
     }
   }
 
@@ -141,16 +180,33 @@ public final class DevicePool implements AutoCloseable {
     }
   }
 
-  private void withdraw(Share share, Share.Ticket ticket) {
+  /** Takes a ticket out of the queue, or returns the seat that it got at the last moment. */
+  private Optional<Seat> withdraw(Share share, Ticket ticket) {
     synchronized (lock) {
-      if (!share.queue(ticket.role()).remove(ticket) && !ticket.seat().isCompletedExceptionally()) {
-        release(ticket.seat().resultNow());
-      }
+      return share.queue(ticket.role).remove(ticket) || ticket.seat.isCompletedExceptionally()
+          ? Optional.empty()
+          : Optional.of(ticket.seat.resultNow());
     }
   }
 
-  private void release(Seat seat) {
+  private void grant(Ticket ticket, Seat seat, long now) {
+    seat.requestId = ticket.caller.requestId();
+    if (ticket.errand != null) {
+      ticket.errand.lentAtNanos = now;
+      ticket.call = seat.worker.sendIfReady(ticket.errand, () -> release(ticket, seat));
+    }
+    ticket.seat.complete(seat);
+  }
+
+  private void release(Ticket ticket, Seat seat) {
+    if (ticket.returned) {
+      return; // Spares the lock.
+    }
     synchronized (lock) {
+      if (ticket.returned) {
+        return;
+      }
+      ticket.returned = true;
       long now = System.nanoTime();
       long deviceNanos = seat.worker.takeDeviceNanos();
       if (deviceNanos > 0) {
@@ -173,7 +229,7 @@ public final class DevicePool implements AutoCloseable {
     int lacking = 0;
     for (Share share : turns.waitingInOrder()) {
       for (Role role : oldestFirst(share)) {
-        Deque<Share.Ticket> queue = share.queue(role);
+        Deque<Ticket> queue = share.queue(role);
         while (!queue.isEmpty() && (role == Role.BUILD || turns.mayStart(share, now))) {
           Seat seat = seatFor(share, role, now);
           if (seat == null) {
@@ -184,7 +240,7 @@ public final class DevicePool implements AutoCloseable {
           if (role != Role.BUILD) {
             turns.started(share, seat, now);
           }
-          queue.remove().seat().complete(seat);
+          grant(queue.remove(), seat, now);
         }
       }
     }
@@ -200,9 +256,9 @@ public final class DevicePool implements AutoCloseable {
   }
 
   private static List<Role> oldestFirst(Share share) {
-    Share.Ticket run = share.queue(Role.RUN).peek();
-    Share.Ticket home = share.queue(Role.HOME).peek();
-    return run != null && home != null && home.sinceNanos() - run.sinceNanos() < 0
+    Ticket run = share.queue(Role.RUN).peek();
+    Ticket home = share.queue(Role.HOME).peek();
+    return run != null && home != null && home.sinceNanos - run.sinceNanos < 0
         ? List.of(Role.HOME, Role.RUN, Role.BUILD)
         : List.of(Role.RUN, Role.HOME, Role.BUILD);
   }
@@ -298,8 +354,8 @@ public final class DevicePool implements AutoCloseable {
     }
   }
 
-  private static void refuse(Deque<Share.Ticket> queue, Problem problem) {
-    queue.forEach(ticket -> ticket.seat().completeExceptionally(problem));
+  private static void refuse(Deque<Ticket> queue, Problem problem) {
+    queue.forEach(ticket -> ticket.seat.completeExceptionally(problem));
     queue.clear();
   }
 

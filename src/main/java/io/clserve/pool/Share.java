@@ -10,7 +10,6 @@ import java.util.Deque;
 import java.util.EnumMap;
 import java.util.List;
 import java.util.Map;
-import java.util.concurrent.CompletableFuture;
 
 /** One tenant's standing on one device. Guarded by the pool's lock. */
 final class Share {
@@ -19,9 +18,6 @@ final class Share {
   private static final long BACKOFF_STEP_NANOS = Duration.ofMillis(100).toNanos();
   private static final int FREE_CRASHES = 3;
   private static final int MAX_BACKOFF_STEPS = 10;
-
-  /** A request that waits for a worker. */
-  record Ticket(Role role, long sinceNanos, CompletableFuture<Seat> seat) {}
 
   final Tenant tenant;
   final Map<Role, Deque<Ticket>> queues = new EnumMap<>(Role.class);

@@ -2,6 +2,7 @@ package io.clserve.pool;
 
 import io.clserve.linux.UnixSocket;
 import io.clserve.protocol.Command;
+import io.clserve.protocol.FrameChannel;
 import io.clserve.protocol.Reply;
 import io.clserve.protocol.Storage;
 import io.clserve.settings.Limits;
@@ -117,20 +118,76 @@ public final class Worker {
   /** Runs, and tells of the steps done while that takes long. */
   public Reply run(Command.Run run, Duration timeout, LongConsumer progress)
       throws InterruptedException {
-    long bytes = run.storage().stream().mapToLong(Storage::bytes).sum();
-    Reply reply =
-        process.call(
-            run,
-            UnixSocket.NO_DESCRIPTOR,
-            new WorkerProcess.Bounds(
-                timeout.plus(allowance(bytes)),
-                timeout,
-                bytes + residentBytes + Limits.MEMORY_BYTES / 16,
-                progress));
+    Reply reply = process.call(run, UnixSocket.NO_DESCRIPTOR, bounds(run, timeout, progress));
     if (reply instanceof Reply.Ran ran) {
-      deviceNanos = Math.max(1, ran.uploadNanos() + ran.kernelNanos() + ran.downloadNanos());
+      worked(ran);
     }
     return reply;
+  }
+
+  Reply run(Errand errand) throws InterruptedException {
+    sendDeferred();
+    for (Segment segment : errand.segments) {
+      attach(segment);
+    }
+    load(errand.programs);
+    return run(errand.run, errand.timeout, errand.progress);
+  }
+
+  /**
+   * Sends an errand without waiting, unless something must go before it.
+   *
+   * @param handOn ends the loan if the run succeeds, before the caller hears of that
+   */
+  @Nullable Call sendIfReady(Errand errand, Runnable handOn) {
+    if (hasDeferred() || errand.encoded.length > FrameChannel.MAX_AT_ONCE_BYTES) {
+      return null;
+    }
+    for (Segment segment : errand.segments) {
+      if (!segment.isAttachedTo(this)) {
+        return null;
+      }
+    }
+    for (Command.Load program : errand.programs) {
+      if (!loaded.contains(program.program())) {
+        return null;
+      }
+      loaded.addLast(program.program());
+    }
+    var call =
+        new Call(
+            errand.run,
+            ran -> {
+              worked(ran);
+              handOn.run();
+            });
+    process.sendAtOnce(call, errand.encoded);
+    return call;
+  }
+
+  /** Waits for an errand that was sent. The worker may be another request's by now. */
+  Reply await(Call call, Errand errand) throws InterruptedException {
+    Reply reply = process.await(call, bounds(errand.run, errand.timeout, errand.progress));
+    if (reply instanceof Reply.Ran ran && call.keepWorker()) {
+      worked(ran);
+    }
+    return reply;
+  }
+
+  private WorkerProcess.Bounds bounds(Command.Run run, Duration timeout, LongConsumer progress) {
+    long bytes = 0;
+    for (Storage storage : run.storage()) {
+      bytes += storage.bytes();
+    }
+    return new WorkerProcess.Bounds(
+        timeout.plus(allowance(bytes)),
+        timeout,
+        bytes + residentBytes + Limits.MEMORY_BYTES / 16,
+        progress);
+  }
+
+  private void worked(Reply.Ran ran) {
+    deviceNanos = Math.max(1, ran.uploadNanos() + ran.kernelNanos() + ran.downloadNanos());
   }
 
   /** Whether the last run got as far as its kernels, however it ended. */

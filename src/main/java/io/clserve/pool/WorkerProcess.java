@@ -17,8 +17,6 @@ import java.lang.foreign.MemorySegment;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Set;
-import java.util.concurrent.ArrayBlockingQueue;
-import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
@@ -68,7 +66,8 @@ final class WorkerProcess {
   private final MemoryFile statusFile = MemoryFile.allocate(Status.BYTES);
   // Replaced by a copy when the process has gone. Guarded by this.
   private Status status = new Status(statusFile.memory());
-  private final BlockingQueue<Reply> replies = new ArrayBlockingQueue<>(1);
+  // Guarded by this.
+  private @Nullable Call current;
   private final AtomicReference<@Nullable Death> death = new AtomicReference<>();
   private final CompletableFuture<Death> ended = new CompletableFuture<>();
 
@@ -77,10 +76,11 @@ final class WorkerProcess {
       UnixSocket socket,
       OutputTail output,
       Path scratch,
-      Settings.Workers limits) {
+      Settings.Workers limits,
+      Duration spin) {
     this.process = process;
     this.socket = socket;
-    this.channel = new FrameChannel<>(socket, Reply.CODEC, Command.CODEC, MAX_REPLY_BYTES);
+    this.channel = new FrameChannel<>(socket, Reply.CODEC, Command.CODEC, MAX_REPLY_BYTES, spin);
     this.output = output;
     this.scratch = scratch;
     this.limits = limits;
@@ -127,32 +127,68 @@ final class WorkerProcess {
     return type.cast(reply);
   }
 
-  /**
-   * Returns the reply, unless the worker is lost or must be replaced. An interrupt cancels a run;
-   * other commands finish first, so that both sides agree on their effect.
-   */
+  /** Sends a command, and waits for its reply. */
   Reply call(Command command, int descriptor, Bounds bounds) throws InterruptedException {
-    withStatus(Status::reset);
     if (Thread.interrupted()) {
+      withStatus(Status::reset);
       throw new InterruptedException();
     }
-    if (death.get() != null) {
-      throw fail(Death.FAULT, command, "It had ended before");
+    var call = new Call(command, null);
+    if (!begin(call)) {
+      throw new WorkerLost(requireNonNull(death.get()), false, "It had ended before");
     }
     try {
       channel.send(command, descriptor);
     } catch (IOException _) {
       kill(Death.KILLED);
     }
-    long sent = System.nanoTime();
+    return await(call, bounds);
+  }
+
+  /** Sends a short command, and never blocks. */
+  void sendAtOnce(Call call, byte[] encoded) {
+    if (!begin(call)) {
+      call.answer(ENDED);
+    } else if (!channel.sendAtOnce(encoded)) {
+      kill(Death.KILLED);
+    }
+  }
+
+  private synchronized boolean begin(Call call) {
+    status.reset();
+    if (death.get() != null) {
+      return false;
+    }
+    current = call;
+    return true;
+  }
+
+  private boolean answer(Reply reply) {
+    Call call;
+    synchronized (this) {
+      call = current;
+      current = null;
+    }
+    if (call != null) {
+      call.answer(reply);
+    }
+    return call != null;
+  }
+
+  /**
+   * Returns the reply, unless the worker is lost or must be replaced. An interrupt cancels a run;
+   * other commands finish first, so that both sides agree on their effect.
+   */
+  Reply await(Call call, Bounds bounds) throws InterruptedException {
+    Command command = call.command;
     Reply reply = null;
     boolean interrupted = false;
     while (reply == null) {
       try {
-        reply = await(command, sent, bounds);
+        reply = watch(call, bounds);
       } catch (InterruptedException e) {
         if (command instanceof Command.Run) {
-          if (!stop()) {
+          if (call.keepWorker() && !stop(call)) {
             kill(Death.CANCELLED);
           }
           throw e;
@@ -172,14 +208,17 @@ final class WorkerProcess {
     return reply;
   }
 
-  private Reply await(Command command, long sent, Bounds bounds) throws InterruptedException {
+  private Reply watch(Call call, Bounds bounds) throws InterruptedException {
+    Command command = call.command;
     long kernelNanos = bounds.kernels.toNanos();
     var running = new long[1];
     while (true) {
-      Reply reply =
-          replies.poll(Math.min(WATCH_NANOS, kernelNanos - running[0]), TimeUnit.NANOSECONDS);
+      Reply reply = call.poll(Math.min(WATCH_NANOS, kernelNanos - running[0]));
       if (reply != null) {
         return reply;
+      }
+      if (!call.keepWorker()) {
+        return call.join();
       }
       withStatus(
           page -> {
@@ -198,8 +237,9 @@ final class WorkerProcess {
             "it used %d bytes of memory and %d threads, beyond clserve.workers.memory or clserve.workers.threads"
                 .formatted(reading.privateBytes(), reading.threads()));
       }
-      if (running[0] >= kernelNanos || System.nanoTime() - sent > bounds.total.toNanos()) {
-        if (command instanceof Command.Run && stop()) {
+      if (running[0] >= kernelNanos
+          || System.nanoTime() - call.sentNanos > bounds.total.toNanos()) {
+        if (command instanceof Command.Run && stop(call)) {
           return new Reply.Failed(Reply.Fault.STOPPED, "", -1);
         }
         throw fail(
@@ -209,10 +249,10 @@ final class WorkerProcess {
   }
 
   /** Asks the command to end early, and says whether it did so with the worker in good order. */
-  private boolean stop() throws InterruptedException {
+  private boolean stop(Call call) throws InterruptedException {
     withStatus(Status::askToStop);
     try {
-      Reply reply = replies.poll(STOP_GRACE.toNanos(), TimeUnit.NANOSECONDS);
+      Reply reply = call.poll(STOP_GRACE.toNanos());
       return reply != null && !isFatal(reply);
     } catch (InterruptedException e) {
       kill(Death.CANCELLED);
@@ -261,7 +301,8 @@ final class WorkerProcess {
     try {
       boolean wanted = true;
       while (wanted) {
-        wanted = replies.offer(channel.receive(Libc::close));
+        channel.spinForMessage();
+        wanted = answer(channel.receive(Libc::close));
       }
     } catch (IOException | OutOfMemoryError _) {
       // The process has ended, or sent nonsense.
@@ -269,8 +310,7 @@ final class WorkerProcess {
     try {
       boolean exited = death.get() == null && process.waitFor(2, TimeUnit.SECONDS);
       kill(exited && OUTSIDE_STATUSES.contains(process.exitValue()) ? Death.KILLED : Death.CRASH);
-      replies.clear();
-      replies.add(ENDED);
+      answer(ENDED);
       process.waitFor();
       process.getOutputStream().close();
     } catch (InterruptedException | IOException _) {

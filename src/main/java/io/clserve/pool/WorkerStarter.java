@@ -49,7 +49,7 @@ public final class WorkerStarter implements AutoCloseable {
    * Blocks in native code.
    */
   public List<PlatformInfo> describe(Driver driver) throws IOException, InterruptedException {
-    WorkerProcess process = launch(driver, false);
+    WorkerProcess process = launch(driver, false, Duration.ZERO);
     try {
       return process
           .expect(
@@ -67,14 +67,15 @@ public final class WorkerStarter implements AutoCloseable {
 
   /** A worker with a context on the device. Blocks in native code. */
   WorkerProcess start(Target target) throws IOException, InterruptedException {
-    WorkerProcess process = launch(target.driver(), true);
+    WorkerProcess process = launch(target.driver(), true, settings.workers().spinOn(target.info()));
     try {
       var open =
           new Command.Open(
               target.platform(),
               target.index(),
               target.info().name(),
-              Math.toIntExact(settings.limits().stdoutSize().toBytes()));
+              Math.toIntExact(settings.limits().stdoutSize().toBytes()),
+              Math.toIntExact(settings.workers().packBytesOn(target.info())));
       process.expect(Reply.Done.class, open, process.statusDescriptor(), START_TIMEOUT);
       return process;
     } catch (WorkerLost e) {
@@ -82,7 +83,7 @@ public final class WorkerStarter implements AutoCloseable {
     }
   }
 
-  private WorkerProcess launch(Driver driver, boolean confined)
+  private WorkerProcess launch(Driver driver, boolean confined, Duration spin)
       throws IOException, InterruptedException {
     Path scratch = folder.newScratch();
     String socketName = "clserve-" + Ids.randomHex(16);
@@ -92,7 +93,7 @@ public final class WorkerStarter implements AutoCloseable {
           java(
               scratch,
               "io.clserve.worker.WorkerMain",
-              List.of(Integer.toString(Launcher.CONTROL_DESCRIPTOR)));
+              List.of(Integer.toString(Launcher.CONTROL_DESCRIPTOR), spin.toString()));
       var builder =
           new ProcessBuilder(
               java(
@@ -108,7 +109,8 @@ public final class WorkerStarter implements AutoCloseable {
       while (process.isAlive() && System.nanoTime() - deadline < 0) {
         Optional<UnixSocket> socket = listener.acceptFrom(process.pid(), ACCEPT_MILLIS);
         if (socket.isPresent()) {
-          return new WorkerProcess(process, socket.get(), output, scratch, settings.workers());
+          return new WorkerProcess(
+              process, socket.get(), output, scratch, settings.workers(), spin);
         }
       }
       throw new IOException("The worker did not start. " + output.text());

@@ -12,7 +12,7 @@ public sealed interface Command {
   record Describe() implements Command {}
 
   /** Creates the context. The {@link Status} page comes with it. */
-  record Open(int platform, int device, String expectedName, int maxStdoutBytes)
+  record Open(int platform, int device, String expectedName, int maxStdoutBytes, int maxPackedBytes)
       implements Command {}
 
   /** Runs a tiny built-in kernel and checks its answer. */

@@ -1,5 +1,6 @@
 package io.clserve.protocol;
 
+import io.clserve.linux.Libc;
 import io.clserve.linux.SystemCallException;
 import io.clserve.linux.UnixSocket;
 import java.io.EOFException;
@@ -13,6 +14,9 @@ import java.util.function.IntConsumer;
 
 /** Length-prefixed messages on a socket. One thread receives; one at a time sends. */
 public final class FrameChannel<I, O> implements AutoCloseable {
+  /** The longest message for {@link #sendAtOnce}. An empty socket always has room for it. */
+  public static final int MAX_AT_ONCE_BYTES = 16 << 10;
+
   private static final int BUFFER_BYTES = 64 << 10;
   private static final long SEND_NANOS = Duration.ofSeconds(10).toNanos();
   private static final long RETRY_NANOS = 100_000;
@@ -24,10 +28,19 @@ public final class FrameChannel<I, O> implements AutoCloseable {
   private final MemorySegment sendBuffer = Arena.ofAuto().allocate(BUFFER_BYTES);
   private final MemorySegment receiveBuffer = Arena.ofAuto().allocate(BUFFER_BYTES);
   private final ByteBuffer received = receiveBuffer.asByteBuffer().limit(0);
+  private final long spinNanos;
   private boolean closed;
 
+  /**
+   * @param spin how long to look for the next message before going to sleep
+   */
   public FrameChannel(
-      UnixSocket socket, Codec<I> incoming, Codec<O> outgoing, int maxIncomingBytes) {
+      UnixSocket socket,
+      Codec<I> incoming,
+      Codec<O> outgoing,
+      int maxIncomingBytes,
+      Duration spin) {
+    this.spinNanos = spin.toNanos();
     this.socket = socket;
     this.incoming = incoming;
     this.outgoing = outgoing;
@@ -61,6 +74,27 @@ public final class FrameChannel<I, O> implements AutoCloseable {
     } catch (SystemCallException e) {
       throw new IOException(e);
     }
+  }
+
+  /** Sends an encoded message without waiting, and says whether all of it went. */
+  public synchronized boolean sendAtOnce(byte[] payload) {
+    int bytes = sendBuffer.asByteBuffer().putInt(payload.length).put(payload).position();
+    try {
+      return !closed
+          && socket.send(sendBuffer.asSlice(0, bytes), UnixSocket.NO_DESCRIPTOR) == bytes;
+    } catch (SystemCallException _) {
+      return false;
+    }
+  }
+
+  /** Looks for the next message for the spin time, and says whether it is there. */
+  public boolean spinForMessage() {
+    for (long start = System.nanoTime(); System.nanoTime() - start < spinNanos; ) {
+      if (Libc.awaitReadable(socket.descriptor(), 0)) {
+        return true;
+      }
+    }
+    return false;
   }
 
   /**

@@ -2,6 +2,7 @@ package io.clserve.settings;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.clserve.model.DeviceInfo;
 import io.clserve.model.DeviceType;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -56,7 +57,21 @@ public record Settings(
       @DefaultValue("4GB") DataSize memory,
       @DefaultValue("1024") int threads,
       @DefaultValue("1GB") DataSize scratch,
-      @DefaultValue Map<String, String> environment) {}
+      @Nullable Duration spin,
+      @Nullable DataSize packSize,
+      @DefaultValue Map<String, String> environment) {
+    /** Spinning takes up to three cores, which a CPU device needs for its kernels. */
+    public Duration spinOn(DeviceInfo device) {
+      boolean coresToSpare =
+          device.type() != DeviceType.CPU && Runtime.getRuntime().availableProcessors() >= 6;
+      return requireNonNullElse(spin, Duration.ofNanos(coresToSpare ? 250_000 : 0));
+    }
+
+    /** On a CPU, each buffer has a fence of its own instead, and transfers cost little. */
+    public long packBytesOn(DeviceInfo device) {
+      return packSize != null ? packSize.toBytes() : device.type() == DeviceType.CPU ? 0 : 64 << 10;
+    }
+  }
 
   /** What workers may touch. */
   public record Confinement(@DefaultValue("on") Mode mode, @DefaultValue List<Path> readable) {

@@ -43,14 +43,20 @@ final class DeviceBuffer implements AutoCloseable {
         backing == null
             ? Memory.buffer(context, bytes + guard)
             : Memory.over(context, backing.memory().asSlice(0, bytes + guard));
-    pattern = arena.allocate(guard);
+    pattern = guardPattern(arena, guard);
     readBack = arena.allocate(guard);
-    // Different for each buffer, so that a copy from one guard to another shows. As floats they are
-    // small and
-    // not zero, so that adding to them or scaling them shows too.
-    for (int i = 0; i < guard; i++) {
-      pattern.set(JAVA_BYTE, i, (byte) PATTERNS.nextInt(0x38, 0x3f));
+  }
+
+  /**
+   * Different each time, so that a copy from one guard to another shows. As floats they are small
+   * and not zero, so that adding to them or scaling them shows too.
+   */
+  static MemorySegment guardPattern(Arena arena, int bytes) {
+    var pattern = new byte[bytes];
+    for (int i = 0; i < bytes; i++) {
+      pattern[i] = (byte) PATTERNS.nextInt(0x38, 0x3f);
     }
+    return arena.allocateFrom(JAVA_BYTE, pattern);
   }
 
   private static boolean fitsOnlyBare(long bytes, long limit) {

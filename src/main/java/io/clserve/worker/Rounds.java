@@ -2,14 +2,11 @@ package io.clserve.worker;
 
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
-import io.clserve.model.Sampling;
 import io.clserve.opencl.ClException;
 import io.clserve.opencl.CommandQueue;
 import io.clserve.opencl.Context;
 import io.clserve.opencl.Event;
 import io.clserve.opencl.Kernel;
-import io.clserve.opencl.Sampler;
-import io.clserve.protocol.Argument;
 import io.clserve.protocol.Bytes;
 import io.clserve.protocol.Command;
 import io.clserve.protocol.Operation;
@@ -20,10 +17,8 @@ import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
 import java.util.Arrays;
 import java.util.Deque;
-import java.util.HashMap;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -42,14 +37,14 @@ final class Rounds implements AutoCloseable {
 
   private record Prepared(Operation.Launch launch, Kernel kernel, CommandQueue.Range range) {}
 
-  private final Context context;
+  private final Binder binder;
   private final CommandQueue queue;
   private final LoadedPrograms programs;
   private final Status status;
   private final List<Stored> stored;
   private final Arena arena = Arena.ofConfined();
   private final Deque<Timed> pending = new ArrayDeque<>();
-  private final Map<Sampling, Sampler> samplers = new HashMap<>();
+
   private final IdentityHashMap<Kernel, Prepared> bound = new IdentityHashMap<>();
   private @Nullable Prepared[] prepared = new Prepared[0];
   private long[] totalNanos = new long[0];
@@ -64,7 +59,7 @@ final class Rounds implements AutoCloseable {
       LoadedPrograms programs,
       Status status,
       List<Stored> stored) {
-    this.context = context;
+    this.binder = new Binder(context, index -> stored.get(index).memory());
     this.queue = queue;
     this.programs = programs;
     this.status = status;
@@ -132,7 +127,7 @@ final class Rounds implements AutoCloseable {
   @SuppressWarnings("ReferenceEquality") // The same step again, not an equal one.
   private void launch(Prepared launch, int step, boolean timed) {
     if (bound.put(launch.kernel, launch) != launch) {
-      bind(launch, step);
+      binder.bind(launch.kernel, launch.launch.arguments(), step);
     }
     try {
       if (timed) {
@@ -141,32 +136,7 @@ final class Rounds implements AutoCloseable {
         queue.launch(launch.kernel, launch.range);
       }
     } catch (ClException e) {
-      if (e.isBadWorkSize() || e.isOutOfResources() || e.isOutOfMemory()) {
-        throw new Refusal(Reply.Fault.WORK_SIZE, e.getMessage(), step);
-      }
-      throw e;
-    }
-  }
-
-  private void bind(Prepared launch, int step) {
-    Kernel kernel = launch.kernel;
-    List<Argument> arguments = launch.launch.arguments();
-    for (int index = 0; index < arguments.size(); index++) {
-      try {
-        switch (arguments.get(index)) {
-          case Argument.ByValue(Bytes bytes) -> kernel.setValue(index, bytes.array());
-          case Argument.Stored(int storage) ->
-              kernel.setMemory(index, stored.get(storage).memory());
-          case Argument.NullPointer() -> kernel.setNull(index);
-          case Argument.Local(long bytes) -> kernel.setLocal(index, bytes);
-          case Argument.Sampled(Sampling sampling) ->
-              kernel.setSampler(
-                  index, samplers.computeIfAbsent(sampling, _ -> new Sampler(context, sampling)));
-        }
-      } catch (ClException e) {
-        throw new Refusal(
-            Reply.Fault.ARGUMENT, "the argument at index " + index + ": " + e.getMessage(), step);
-      }
+      throw Binder.notLaunched(e, step);
     }
   }
 
@@ -220,7 +190,7 @@ final class Rounds implements AutoCloseable {
   @Override
   public void close() {
     pending.forEach(timed -> timed.event.close());
-    samplers.values().forEach(Sampler::close);
+    binder.close();
     arena.close();
   }
 }

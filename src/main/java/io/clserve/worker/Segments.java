@@ -24,6 +24,9 @@ final class Segments {
    */
   private static final long MAX_PINNED_BYTES = 5L << 28;
 
+  /** Smaller segments are many, and their data is packed or copied as fast without. */
+  private static final long MIN_PINNED_BYTES = 128 << 10;
+
   private record Attached(Mapping mapping, Runnable unpin) {}
 
   private final CommandQueue queue;
@@ -42,7 +45,10 @@ final class Segments {
       mapping.setAccessible(false);
     }
     attached.put(
-        segment, new Attached(mapping, cpu || bytes > MAX_PINNED_BYTES ? () -> {} : pin(mapping)));
+        segment,
+        new Attached(
+            mapping,
+            cpu || bytes < MIN_PINNED_BYTES || bytes > MAX_PINNED_BYTES ? () -> {} : pin(mapping)));
   }
 
   private Runnable pin(Mapping mapping) {

@@ -12,6 +12,7 @@ import io.clserve.protocol.Span;
 import io.clserve.protocol.Status;
 import java.io.IOException;
 import java.util.List;
+import org.jspecify.annotations.Nullable;
 
 /**
  * All that a worker holds on its device. It lasts as long as the process, whose end releases it.
@@ -23,6 +24,7 @@ final class Session {
   private final DeviceMemory memory;
   private final LoadedPrograms programs;
   private final Runner runner;
+  private final @Nullable PackedRunner packed;
 
   Session(Command.Open open, int statusDescriptor) {
     Platform platform = Platform.at(open.platform());
@@ -40,22 +42,19 @@ final class Session {
     segments = new Segments(queue, device.info());
     memory = new DeviceMemory(context, queue, device.info());
     programs = new LoadedPrograms(context);
-    runner =
-        new Runner(
-            context,
-            queue,
-            segments,
-            memory,
-            programs,
-            printed,
-            new Status(Mapping.shared(statusDescriptor, Status.BYTES, true).memory()));
+    var status = new Status(Mapping.shared(statusDescriptor, Status.BYTES, true).memory());
+    runner = new Runner(context, queue, segments, memory, programs, printed, status);
+    packed =
+        open.maxPackedBytes() == 0
+            ? null
+            : new PackedRunner(queue, segments, programs, printed, status, open.maxPackedBytes());
   }
 
   Reply answer(Command command, int descriptor) throws IOException {
     try {
       switch (command) {
         case Command.Run run -> {
-          return runner.run(run);
+          return packed != null && packed.takes(run) ? packed.run(run) : runner.run(run);
         }
         case Command.Compile compile -> {
           return new Compilation(context, queue).compile(compile);

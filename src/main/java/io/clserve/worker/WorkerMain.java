@@ -12,9 +12,13 @@ import io.clserve.protocol.FrameChannel;
 import io.clserve.protocol.Reply;
 import java.io.IOException;
 import java.io.OutputStream;
+import java.time.Duration;
 import java.util.ArrayDeque;
 
-/** The worker's main loop. Its one argument is the descriptor of its control socket. */
+/**
+ * The worker's main loop. Its arguments are the descriptor of its control socket, and its spin
+ * time.
+ */
 public final class WorkerMain {
   private static final int MAX_COMMAND_BYTES = 1 << 30;
   private static final int IDLE_MILLIS = 3000;
@@ -24,11 +28,15 @@ public final class WorkerMain {
   public static void main(String[] arguments) throws IOException {
     Thread.ofPlatform().daemon().name("lifeline").start(WorkerMain::haltWithServer);
     var socket = new UnixSocket(Integer.parseInt(arguments[0]));
-    var channel = new FrameChannel<>(socket, Command.CODEC, Reply.CODEC, MAX_COMMAND_BYTES);
+    var channel =
+        new FrameChannel<>(
+            socket, Command.CODEC, Reply.CODEC, MAX_COMMAND_BYTES, Duration.parse(arguments[1]));
     var descriptors = new ArrayDeque<Integer>();
     Session session = null;
     while (true) {
-      if (session != null && !Libc.awaitReadable(socket.descriptor(), IDLE_MILLIS)) {
+      if (session != null
+          && !channel.spinForMessage()
+          && !Libc.awaitReadable(socket.descriptor(), IDLE_MILLIS)) {
         session.rest();
       }
       Command command = channel.receive(descriptors::add);
