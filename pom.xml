@@ -302,6 +302,10 @@
             <version>3.11.0</version>
             <configuration>
               <java>
+                <includes>
+                  <include>src/*/java/**/*.java</include>
+                  <include>benchmark/*.java</include>
+                </includes>
                 <googleJavaFormat>
                   <version>1.36.1</version>
                   <reflowLongStrings>true</reflowLongStrings>
