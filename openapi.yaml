@@ -18,10 +18,7 @@ paths:
       tags: [Executions]
       summary: Run a kernel, or a pipeline of them
       parameters:
-        - name: Prefer
-          in: header
-          description: "`respond-async` makes it a job."
-          schema: {type: string}
+        - $ref: "#/components/parameters/Prefer"
       requestBody:
         required: true
         content:
@@ -47,13 +44,49 @@ paths:
               additionalProperties: true
       responses:
         "200": {$ref: "#/components/responses/Result"}
-        "202":
-          description: Accepted as a job.
-          headers:
-            Location: {schema: {type: string}}
+        "202": {$ref: "#/components/responses/Accepted"}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/sweeps:
+    post:
+      operationId: sweep
+      tags: [Sweeps]
+      summary: Verify and time an execution in many variants
+      description: A variant that fails to build, crashes or hangs is reported, and the sweep goes on. Resident buffers are never changed.
+      parameters:
+        - $ref: "#/components/parameters/Prefer"
+      requestBody:
+        required: true
+        content:
+          application/json:
+            schema: {$ref: "#/components/schemas/Sweep"}
+            example:
+              execution:
+                source: "kernel void count(global int* v) { for (int i = 0; i < EACH; i++) { int at = get_global_id(0) * EACH + i; v[at] = at; } }"
+                options: -DEACH=1
+                global: 65536 / EACH
+                args: {v: {length: 65536}}
+              vary: {defines: {EACH: [1, 4, 16]}, local: [32, 128]}
+          application/x-safetensors:
+            schema:
+              type: string
+              format: binary
+              description: "`__metadata__.request` holds the JSON sweep. Each tensor is the argument of its name, or as `expect.NAME` an expected output."
+          multipart/form-data:
+            schema:
+              type: object
+              description: One part per field, or the whole JSON in `request`. Also the parts of an execution's form, and `expect.NAME` per expected output.
+              properties:
+                request: {type: string}
+                source: {type: string}
+                vary: {type: string}
+              additionalProperties: true
+      responses:
+        "200":
+          description: The variants, fastest correct one first.
           content:
             application/json:
-              schema: {$ref: "#/components/schemas/Job"}
+              schema: {$ref: "#/components/schemas/SweepReport"}
+        "202": {$ref: "#/components/responses/Accepted"}
         default: {$ref: "#/components/responses/Problem"}
   /v1/programs:
     post:
@@ -271,7 +304,18 @@ paths:
       tags: [Jobs]
       summary: Get what the direct call would have given
       responses:
-        "200": {$ref: "#/components/responses/Result"}
+        "200":
+          description: An execution's result in the format that `Accept` asks for, or a sweep's report as JSON.
+          content:
+            application/json:
+              schema:
+                oneOf:
+                  - $ref: "#/components/schemas/Result"
+                  - $ref: "#/components/schemas/SweepReport"
+            application/x-safetensors: {schema: {type: string, format: binary}}
+            application/x-npy: {schema: {type: string, format: binary}}
+            application/octet-stream: {schema: {type: string, format: binary}}
+            image/png: {schema: {type: string, format: binary}}
         default: {$ref: "#/components/responses/Problem"}
   /v1/platforms:
     get:
@@ -359,6 +403,11 @@ components:
       scheme: bearer
       description: A key or an OIDC token. A server on loopback with no key set needs neither.
   parameters:
+    Prefer:
+      name: Prefer
+      in: header
+      description: "`respond-async` makes it a job."
+      schema: {type: string}
     Id:
       name: id
       in: path
@@ -394,6 +443,13 @@ components:
           schema: {type: string, format: binary}
         image/png:
           schema: {type: string, format: binary}
+    Accepted:
+      description: Accepted as a job.
+      headers:
+        Location: {schema: {type: string}}
+      content:
+        application/json:
+          schema: {$ref: "#/components/schemas/Job"}
     Program:
       description: The program. 201 means that it is new.
       content:
@@ -449,7 +505,7 @@ components:
           type: array
           description: Outputs to leave on the device as resident buffers.
           items: {type: string}
-        check: {type: boolean, description: "`true` answers `check-unavailable` where there is no simulator."}
+        check: {type: boolean, description: "Runs it on the Oclgrind simulator, with copies of its resident buffers, and adds `findings`."}
     Step:
       type: object
       description: A launch, or `fill` with `value`.
@@ -476,9 +532,11 @@ components:
         - {type: object, additionalProperties: {$ref: "#/components/schemas/Value"}}
         - {type: array, items: {$ref: "#/components/schemas/Value"}}
     Size:
+      description: In a sweep, a size may also be text, such as `TILE` or `1024 / TILE * 4`. It names defines, and `/` rounds up.
       oneOf:
         - {type: integer, format: int64, minimum: 0}
-        - {type: array, minItems: 1, maxItems: 3, items: {type: integer, format: int64, minimum: 0}}
+        - {type: string}
+        - {type: array, maxItems: 3, items: {type: [integer, string], format: int64, minimum: 0}}
     Value:
       description: An argument. The long form covers every value but the null pointer.
       oneOf:
@@ -545,6 +603,7 @@ components:
         cache: {type: string, enum: [hit, disk, miss]}
         stdout: {type: string, description: This execution's `printf` text.}
         warnings: {type: array, items: {type: string}}
+        findings: {type: array, description: Only for a check., items: {$ref: "#/components/schemas/Finding"}}
         rounds: {type: integer, format: int64}
         timing:
           type: object
@@ -563,6 +622,95 @@ components:
                 required: [kernelUs]
                 properties:
                   kernelUs: {$ref: "#/components/schemas/Count"}
+    Finding:
+      type: object
+      required: [kind, file, line, column, message, count]
+      properties:
+        kind:
+          type: string
+          enum: [invalid-read, invalid-write, data-race, barrier-divergence, async-copy-divergence, array-bounds, misaligned-access, simulator-error, other]
+        file: {type: string, description: "`source`, or a header's name."}
+        line: {type: integer, description: 0 if it is not known.}
+        column: {type: integer}
+        message: {type: string, description: Describes the first case.}
+        count: {type: integer, format: int64, minimum: 1, description: How often it happened there.}
+    Sweep:
+      type: object
+      description: With neither `vary` nor `variants`, it is a benchmark.
+      required: [execution]
+      additionalProperties: false
+      properties:
+        execution: {$ref: "#/components/schemas/Execution"}
+        vary:
+          type: object
+          description: A cross product.
+          additionalProperties: false
+          properties:
+            defines: {type: object, additionalProperties: {type: array, minItems: 1, items: {$ref: "#/components/schemas/Define"}}}
+            local: {type: array, minItems: 1, items: {$ref: "#/components/schemas/Size"}}
+            device: {type: array, minItems: 1, items: {$ref: "#/components/schemas/Selector"}}
+        variants: {type: array, minItems: 1, items: {$ref: "#/components/schemas/Variant"}}
+        runs: {type: integer, minimum: 1, default: 10, description: "Timed runs of each variant, after one to warm up."}
+        expect:
+          type: object
+          description: The outputs to compare, with their right values.
+          additionalProperties: {$ref: "#/components/schemas/Value"}
+        tolerance:
+          type: object
+          description: A float passes when |got − want| ≤ absolute + relative·|want|. The defaults suit its dtype. Integers are exact.
+          additionalProperties: false
+          properties:
+            relative: {type: number, minimum: 0}
+            absolute: {type: number, minimum: 0}
+    Define: {type: [number, string, boolean]}
+    Variant:
+      type: object
+      description: Merged over the execution.
+      additionalProperties: false
+      properties:
+        defines: {type: object, additionalProperties: {$ref: "#/components/schemas/Define"}}
+        global: {$ref: "#/components/schemas/Size"}
+        local: {$ref: "#/components/schemas/Size"}
+        args: {$ref: "#/components/schemas/Arguments"}
+        device: {$ref: "#/components/schemas/Selector"}
+    SweepReport:
+      type: object
+      required: [best, reference, referenceIndex, results, warnings, totalUs]
+      properties:
+        best:
+          description: The first result, if it is `ok`.
+          oneOf: [{$ref: "#/components/schemas/VariantResult"}, {type: "null"}]
+        reference:
+          type: [string, "null"]
+          description: What the outputs were compared with. Null if nothing ran.
+          enum: [expect, execution, variant, null]
+        referenceIndex: {type: [integer, "null"], description: The index of the variant that is the reference.}
+        results:
+          type: array
+          description: "`ok` by median time, then `wrong`, then `failed`."
+          items: {$ref: "#/components/schemas/VariantResult"}
+        warnings: {type: array, items: {type: string}}
+        totalUs: {$ref: "#/components/schemas/Count"}
+    VariantResult:
+      type: object
+      required: [index, variant, status, device, program, kernelUs, maxError, mismatch, error]
+      properties:
+        index: {type: integer, description: "Its place in `variants`, or in the cross product, whose last axis changes fastest."}
+        variant: {$ref: "#/components/schemas/Variant"}
+        status: {type: string, enum: [ok, wrong, failed]}
+        device: {type: [string, "null"]}
+        program: {type: [string, "null"], description: The id of its program with its defines.}
+        kernelUs:
+          type: [object, "null"]
+          description: The device's own times. Null if it failed.
+          required: [min, median, max]
+          properties:
+            min: {type: number}
+            median: {type: number}
+            max: {type: number}
+        maxError: {type: [number, string, "null"], description: "The largest |got − want|. `Infinity` if only one of two values is finite."}
+        mismatch: {type: [string, "null"], description: Why it is wrong.}
+        error: {oneOf: [{$ref: "#/components/schemas/Problem"}, {type: "null"}]}
     Count: {type: integer, format: int64, minimum: 0}
     Program:
       type: object
@@ -636,7 +784,7 @@ components:
         state: {type: string, enum: [queued, running, succeeded, failed, cancelled]}
         progress:
           type: object
-          description: In steps, over all rounds.
+          description: In steps over all rounds, or in a sweep's variants.
           required: [done, total]
           properties:
             done: {$ref: "#/components/schemas/Count"}
@@ -724,3 +872,4 @@ components:
         step: {type: integer, description: The index of the pipeline's step at fault.}
         log: {type: string}
         diagnostics: {type: array, items: {$ref: "#/components/schemas/Diagnostic"}}
+        findings: {type: array, description: What a check found before it ended., items: {$ref: "#/components/schemas/Finding"}}

@@ -98,6 +98,12 @@ need_opencl() {
   fi
 }
 
+# Only checking needs it, so this never asks for a password, and the server starts without it too.
+want_oclgrind() {
+  has oclgrind || { { [ "$(id -u)" = 0 ] || sudo -n true 2>/dev/null; } && apt_install oclgrind; } ||
+    say 'Oclgrind is not installed, so "check": true will not work. Its Debian package is oclgrind.'
+}
+
 # Unpacks Debian's packages without installing them, which would start Prometheus as a service.
 need_prometheus() {
   local home="$TOOLS/prometheus" package

@@ -26,6 +26,8 @@ class ArchitectureTest {
           "sensors",
           "access",
           "jobs",
+          "sweeps",
+          "checking",
           "executions",
           "buffers",
           "programs",

@@ -154,7 +154,8 @@ public final class Transfers {
     }
   }
 
-  private void readPiece(Caller caller, ResidentBuffer buffer, long offset, Place piece)
+  /** Reads one piece, for a caller whose {@link Turn} it is. */
+  public void readPiece(Caller caller, ResidentBuffer buffer, long offset, Place piece)
       throws InterruptedException {
     buffer
         .device()

@@ -6,19 +6,14 @@ import io.clserve.buffers.Buffers;
 import io.clserve.buffers.Contents;
 import io.clserve.buffers.ResidentBuffer;
 import io.clserve.devices.Device;
-import io.clserve.model.Code;
-import io.clserve.model.ImageFormat;
 import io.clserve.model.Problem;
-import io.clserve.model.WorkSize;
 import io.clserve.pool.Caller;
-import io.clserve.pool.Death;
 import io.clserve.pool.Errand;
 import io.clserve.pool.Role;
 import io.clserve.pool.Segment;
 import io.clserve.pool.Worker;
 import io.clserve.pool.WorkerLost;
 import io.clserve.protocol.Command;
-import io.clserve.protocol.Operation;
 import io.clserve.protocol.Reply;
 import io.clserve.protocol.Storage;
 import java.util.ArrayList;
@@ -110,7 +105,7 @@ final class Dispatch {
     } catch (InterruptedException | RuntimeException e) {
       created.values().forEach(buffers::release);
       if (e instanceof WorkerLost lost) {
-        throw lost.death() == Death.TIMEOUT ? timedOut() : crashed(lost);
+        throw new Failures(request, device, plan).ended(lost);
       }
       throw e;
     }
@@ -131,7 +126,7 @@ final class Dispatch {
     if (reply instanceof Reply.Ran ran) {
       return ran;
     }
-    throw refused((Reply.Failed) reply);
+    throw new Failures(request, device, plan).refused((Reply.Failed) reply);
   }
 
   private List<Segment> segments(Segment room) {
@@ -178,7 +173,7 @@ final class Dispatch {
         unfinished = null;
         return ran;
       }
-      Problem problem = refused((Reply.Failed) reply);
+      Problem problem = new Failures(request, device, plan).refused((Reply.Failed) reply);
       unfinished = "an execution that was writing it ended with " + problem.code();
       throw problem;
     } catch (WorkerLost lost) {
@@ -189,55 +184,5 @@ final class Dispatch {
         contents.afterWriter(worker.hasStarted(), unfinished);
       }
     }
-  }
-
-  private Problem refused(Reply.Failed failed) {
-    int index = failed.index();
-    Problem problem =
-        switch (failed.fault()) {
-          case STOPPED -> timedOut();
-          case DEVICE_FULL ->
-              new Problem(
-                  Code.OVERLOADED,
-                  "%s is out of memory for this execution's buffers (%s). Nothing ran. Try again, or delete resident buffers."
-                      .formatted(device.id(), failed.message()));
-          case IMAGE_FORMAT -> {
-            Slot slot = plan.slots().get(index);
-            ImageFormat format = requireNonNull(slot.image());
-            yield Problem.argument(
-                slot.name,
-                "is an image of format %s %s, which %s does not have. Set 'order' and 'channelType' to one of: %s."
-                    .formatted(
-                        format.order(), format.channelType(), device.id(), failed.message()));
-          }
-          case WORK_SIZE -> {
-            WorkSize size = ((Operation.Launch) plan.steps().get(index)).size();
-            yield new Problem(
-                Code.INVALID_WORK_SIZE,
-                "%s refused to launch with global %s and local %s: %s. The kernel may need too many registers or too much memory for that; try a smaller 'local'."
-                    .formatted(device.id(), size.global(), size.local(), failed.message()));
-          }
-          case ARGUMENT, BUILD, HOST, BROKEN ->
-              new Problem(
-                  Code.INVALID_ARGUMENT, "%s refused %s.".formatted(device.id(), failed.message()));
-        };
-    return request.pipeline()
-            && (failed.fault() == Reply.Fault.WORK_SIZE || failed.fault() == Reply.Fault.ARGUMENT)
-        ? problem.inStep(index)
-        : problem;
-  }
-
-  private Problem timedOut() {
-    return new Problem(
-        Code.KERNEL_TIMEOUT,
-        "The execution was still running on %s after %d ms, and was stopped. Look for an endless loop, or raise 'timeoutMs'."
-            .formatted(device.id(), request.timeout().toMillis()));
-  }
-
-  private Problem crashed(WorkerLost lost) {
-    return new Problem(
-        Code.KERNEL_CRASHED,
-        "The kernel crashed on %s: %s. The usual cause is an index outside a buffer; compare 'global' with the buffers' lengths."
-            .formatted(device.id(), lost.getMessage()));
   }
 }

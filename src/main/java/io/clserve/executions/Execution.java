@@ -1,7 +1,5 @@
 package io.clserve.executions;
 
-import static java.util.Objects.requireNonNull;
-
 import io.clserve.buffers.ResidentBuffer;
 import io.clserve.buffers.Transfers;
 import io.clserve.buffers.Turn;
@@ -12,23 +10,16 @@ import io.clserve.model.Code;
 import io.clserve.model.Problem;
 import io.clserve.pool.Caller;
 import io.clserve.pool.Segment;
-import io.clserve.programs.Builds;
-import io.clserve.programs.Program;
-import io.clserve.programs.ProgramSource;
 import io.clserve.protocol.Reply;
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.Collections;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.SortedMap;
-import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /** An accepted request: it has its device, and its place in line for its resident buffers. */
-public final class Execution implements AutoCloseable {
+public final class Execution implements Work {
   private final Executions.Services services;
   private final Caller caller;
   private final ExecutionRequest request;
@@ -37,7 +28,6 @@ public final class Execution implements AutoCloseable {
   private final long startNanos;
   private final Segment body;
   private final @Nullable Turn turn;
-  private Builds.Origin cache = Builds.Origin.HIT;
 
   Execution(
       Executions.Services services,
@@ -57,7 +47,13 @@ public final class Execution implements AutoCloseable {
     this.turn = residents.isEmpty() ? null : new Turn(residents.values());
   }
 
-  /** Builds, validates and runs. An interrupt cancels it. */
+  @Override
+  public long total() {
+    return request.repeat() * request.steps().size();
+  }
+
+  /** Builds, validates and runs. */
+  @Override
   public Result run(Delivery delivery) throws InterruptedException {
     try {
       Result result = buildAndRun(delivery);
@@ -85,7 +81,8 @@ public final class Execution implements AutoCloseable {
 
   private Result buildAndRun(Delivery delivery) throws InterruptedException {
     long buildStart = System.nanoTime();
-    SortedMap<Integer, Planner.Built> programs = build();
+    var builds = new StepPrograms(services, caller, request, device);
+    SortedMap<Integer, Planner.Built> programs = builds.build();
     long buildNanos = System.nanoTime() - buildStart;
     Plan plan = new Planner(request, device, residents, services.limits()).plan(programs);
     var layouts = new LinkedHashMap<String, Layout>();
@@ -129,75 +126,21 @@ public final class Execution implements AutoCloseable {
               ran.downloadNanos(),
               System.nanoTime() - startNanos,
               request.pipeline() ? ran.stepNanos() : List.of());
-      boolean hasRounds =
-          request.pipeline() || request.repeat() != 1 || request.condition() != null;
+
       return new Result(
           outputs,
           kept,
           request.encoding(),
           device.id(),
           programs.isEmpty() ? null : programs.firstEntry().getValue().program().id(),
-          cache,
+          builds.cache(),
           ran.stdout(),
-          warnings(plan, ran),
-          hasRounds ? ran.rounds() : null,
+          plan.warningsAfter(ran, services.limits()),
+          null,
+          request.hasRounds() ? ran.rounds() : null,
           timing,
           room.retain());
     }
-  }
-
-  /**
-   * The program of each launch, by the step's index. The answer's cache state is that of the
-   * slowest.
-   */
-  private SortedMap<Integer, Planner.Built> build() throws InterruptedException {
-    var byStep = new TreeMap<Integer, Planner.Built>();
-    var byChoice = new HashMap<ProgramChoice, Planner.Built>();
-    for (int index = 0; index < request.steps().size(); index++) {
-      if (request.steps().get(index) instanceof Step.Launch launch) {
-        ProgramChoice choice =
-            requireNonNull(launch.program() != null ? launch.program() : request.program());
-        Planner.Built built = byChoice.get(choice);
-        if (built == null) {
-          built =
-              launch.program() == null
-                  ? build(choice)
-                  : Planner.inStep(request, index, () -> build(choice));
-          byChoice.put(choice, built);
-        }
-        byStep.put(index, built);
-      }
-    }
-    return byStep;
-  }
-
-  private Planner.Built build(ProgramChoice choice) throws InterruptedException {
-    Program program =
-        switch (choice) {
-          case ProgramChoice.Inline(ProgramSource source) ->
-              services.programs().accept(caller.tenant(), source);
-          case ProgramChoice.Stored(String id) -> services.programs().find(caller.tenant(), id);
-        };
-    Builds.Found found = services.builds().get(caller, program, device);
-    cache = Collections.max(List.of(cache, found.origin()));
-    return new Planner.Built(program, found.build());
-  }
-
-  private List<String> warnings(Plan plan, Reply.Ran ran) {
-    var warnings = new ArrayList<>(plan.warnings());
-    for (Slot slot : plan.slots()) {
-      if (ran.overrun().contains(slot.index)) {
-        warnings.add(
-            "A kernel wrote past the end of '%s' (%d bytes, shape %s). Compare 'global' with its length, or check bounds in the kernel."
-                .formatted(slot.name, slot.bytes(), slot.layout().shape()));
-      }
-    }
-    if (ran.stdoutCut()) {
-      warnings.add(
-          "The printf output was cut at %d bytes (clserve.limits.stdout-size)."
-              .formatted(services.limits().stdoutSize().toBytes()));
-    }
-    return warnings;
   }
 
   @Override

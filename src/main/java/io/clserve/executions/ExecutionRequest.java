@@ -28,4 +28,9 @@ public record ExecutionRequest(
     List<String> keep,
     Encoding encoding,
     Selector device,
-    Duration timeout) {}
+    Duration timeout,
+    boolean check) {
+  boolean hasRounds() {
+    return pipeline || repeat != 1 || condition != null;
+  }
+}

@@ -11,6 +11,7 @@ import io.clserve.programs.Builds;
 import io.clserve.programs.Programs;
 import io.clserve.settings.Limits;
 import io.clserve.settings.Settings;
+import java.util.Collection;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -77,6 +78,11 @@ public final class Executions {
         startNanos);
   }
 
+  /** Finds the resident buffers that rehearsals will use. This does not wait. */
+  public Stage stage(Caller caller, Collection<String> residentIds, Segment body) {
+    return new Stage(services, caller, residentIds, body);
+  }
+
   /** The ids of the resident buffers that place a request, each with an argument that names it. */
   public static Map<String, String> residentIds(ExecutionRequest request) {
     var arguments = new LinkedHashMap<String, String>();
@@ -84,6 +90,13 @@ public final class Executions {
     if (device != null && Buffers.isId(device)) {
       arguments.put(device, "device");
     }
+    usedIds(request).forEach(arguments::putIfAbsent);
+    return arguments;
+  }
+
+  /** Those among them whose contents it uses. */
+  public static Map<String, String> usedIds(ExecutionRequest request) {
+    var arguments = new LinkedHashMap<String, String>();
     forEachReference(
         request,
         (argument, reference) -> {

@@ -80,7 +80,7 @@ final class LaunchBinder {
                   launch.positional().size(), kernel.name(), names.size(), Names.list(names)));
     }
     for (int index = 0; index < launch.positional().size(); index++) {
-      values.put(names.get(index), launch.positional().get(index));
+      values.putIfAbsent(names.get(index), launch.positional().get(index));
     }
     files.forEach((name, file) -> values.merge(name, file, (given, _) -> given.with(name, file)));
     for (String name : values.keySet()) {

@@ -9,6 +9,7 @@ import io.clserve.model.ImageKind;
 import io.clserve.model.KernelInfo;
 import io.clserve.model.Problem;
 import io.clserve.model.WorkSize;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -16,6 +17,7 @@ import org.jspecify.annotations.Nullable;
 /** Checks a launch against its kernel and its device before anything runs. */
 final class LaunchChecks {
   private static final long MAX_WORK_ITEMS = 1L << 48;
+  private static final long USUAL_GROUP_SIZE = 256;
 
   private LaunchChecks() {}
 
@@ -54,7 +56,22 @@ final class LaunchChecks {
     if (!local.isEmpty() && !size.isEmpty()) {
       checkGroups(size, kernel, device);
     }
-    return size;
+    return local.isEmpty() && device.info().isSimulator() ? inGroups(size) : size;
+  }
+
+  /** Left to itself, the simulator makes groups of one, in which no barrier can go wrong. */
+  private static WorkSize inGroups(WorkSize size) {
+    var local = new ArrayList<Long>();
+    long room = USUAL_GROUP_SIZE;
+    for (long global : size.global()) {
+      long group = room;
+      while (global % group != 0) {
+        group--;
+      }
+      local.add(group);
+      room /= group;
+    }
+    return new WorkSize(size.global(), local, size.offset());
   }
 
   private static void checkGroups(WorkSize size, KernelInfo kernel, Device device) {

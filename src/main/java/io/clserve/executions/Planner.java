@@ -90,6 +90,11 @@ final class Planner {
         warnings);
   }
 
+  /** The slot of the plan that a field names. */
+  Slot slot(String field, String name) {
+    return slots.named(field, name);
+  }
+
   /** Something done for one step. */
   interface StepWork<T> {
     T get() throws InterruptedException;

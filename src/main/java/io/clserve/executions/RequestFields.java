@@ -42,7 +42,8 @@ public final class RequestFields {
 
   private final Limits limits;
   private final ProgramFields program;
-  private final StepFields launch = new StepFields();
+  private final StepFields launch;
+  private final boolean inSweep;
   private final Set<String> seen = new HashSet<>();
   private final Map<String, Value> buffers = new LinkedHashMap<>();
   private final Map<String, Value> files = new LinkedHashMap<>();
@@ -57,6 +58,13 @@ public final class RequestFields {
   private int stepCount;
 
   public RequestFields(Limits limits) {
+    this(limits, false);
+  }
+
+  /** In a sweep, sizes may name defines. */
+  public RequestFields(Limits limits, boolean inSweep) {
+    this.inSweep = inSweep;
+    this.launch = new StepFields(inSweep);
     this.limits = limits;
     this.program = new ProgramFields(limits);
     this.timeout = limits.defaultTimeout();
@@ -120,7 +128,7 @@ public final class RequestFields {
       throw Problem.tooLarge("The pipeline", limits.steps(), "steps", "steps");
     }
     try {
-      return StepFields.readStep(in, limits);
+      return StepFields.readStep(in, limits, inSweep);
     } catch (Problem problem) {
       throw problem.inStep(stepCount);
     } finally {
@@ -148,10 +156,11 @@ public final class RequestFields {
       throw new Problem(Code.TOO_LARGE, "'repeat' is over the limit of " + MAX_ROUNDS + ".")
           .with("field", "repeat");
     }
-    if (check) {
-      throw new Problem(
-          Code.CHECK_UNAVAILABLE,
-          "This server has no simulator to check kernels on. Leave 'check' out.");
+    if ((check || inSweep) && !keep.isEmpty()) {
+      throw Problem.request(
+          "keep",
+          "A %s leaves nothing on a device. Leave 'keep' out."
+              .formatted(inSweep ? "sweep" : "check"));
     }
     long rounds = repeat != null ? repeat : condition != null ? MAX_ROUNDS : 1;
     return new ExecutionRequest(
@@ -166,6 +175,7 @@ public final class RequestFields {
         keep,
         encoding,
         program.device(),
-        timeout);
+        timeout,
+        check);
   }
 }

@@ -13,13 +13,16 @@ public sealed interface Step {
    *
    * @param program its own program, if it has one
    * @param positional its arguments, if they came as an array
+   * @param formulas in a sweep, the sizes as text by their field, from which each variant gets its
+   *     own
    */
   record Launch(
       @Nullable ProgramChoice program,
       @Nullable String kernel,
       Map<String, Value> named,
       List<Value> positional,
-      WorkSize size)
+      WorkSize size,
+      Map<String, List<String>> formulas)
       implements Step {}
 
   record Fill(String buffer, Value value) implements Step {}

@@ -25,14 +25,20 @@ final class StepFields {
 
   private final Map<String, Value> named = new LinkedHashMap<>();
   private final Map<String, List<Long>> sizes = new HashMap<>();
+  private final Map<String, List<String>> formulas = new HashMap<>();
+  private final boolean inSweep;
   private List<Value> positional = List.of();
   private @Nullable String kernel;
   private @Nullable String fill;
   private @Nullable Value value;
   private @Nullable String firstLaunchField;
 
-  static Step readStep(JsonInput in, Limits limits) {
-    var step = new StepFields();
+  StepFields(boolean inSweep) {
+    this.inSweep = inSweep;
+  }
+
+  static Step readStep(JsonInput in, Limits limits, boolean inSweep) {
+    var step = new StepFields(inSweep);
     var program = new ProgramFields(limits);
     in.fields(
         "steps",
@@ -70,7 +76,13 @@ final class StepFields {
           in.members(field, name -> named.put(name, in.value()));
         }
       }
-      default -> sizes.put(field, in.list(() -> in.whole(field, 0)));
+      default -> {
+        if (inSweep) {
+          formulas.put(field, in.list(() -> in.word(field)));
+        } else {
+          sizes.put(field, in.list(() -> in.whole(field, 0)));
+        }
+      }
     }
   }
 
@@ -79,7 +91,7 @@ final class StepFields {
   }
 
   Step.Launch launch(@Nullable ProgramChoice program) {
-    List<Long> global = sizes.get("global");
+    List<Long> global = inSweep ? List.of() : sizes.get("global");
     if (global == null) {
       throw Problem.request(
           "global",
@@ -93,6 +105,7 @@ final class StepFields {
         new WorkSize(
             global,
             sizes.getOrDefault("local", List.of()),
-            sizes.getOrDefault("offset", List.of())));
+            sizes.getOrDefault("offset", List.of())),
+        formulas);
   }
 }

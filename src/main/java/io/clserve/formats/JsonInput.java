@@ -111,6 +111,10 @@ public final class JsonInput {
     return parser.currentToken() == JsonToken.VALUE_NULL;
   }
 
+  public boolean isString() {
+    return parser.currentToken() == JsonToken.VALUE_STRING;
+  }
+
   public boolean isObject() {
     return parser.currentToken() == JsonToken.START_OBJECT;
   }

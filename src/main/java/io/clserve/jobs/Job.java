@@ -1,6 +1,6 @@
 package io.clserve.jobs;
 
-import io.clserve.executions.Result;
+import io.clserve.executions.Outcome;
 import io.clserve.model.Code;
 import io.clserve.model.Ids;
 import io.clserve.model.Problem;
@@ -15,7 +15,7 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/** One execution in the background, and then its outcome. */
+/** An execution or a sweep in the background, and then its outcome. */
 public final class Job {
   static final String ID_KIND = "job";
 
@@ -42,7 +42,7 @@ public final class Job {
   private long done;
   private long total;
   private @Nullable Thread thread;
-  private @Nullable Result result;
+  private @Nullable Outcome result;
   private @Nullable Problem error;
   private @Nullable Instant endedAt;
   private boolean fetched;
@@ -77,7 +77,7 @@ public final class Job {
   }
 
   /** With neither a result nor an error, it was cancelled. */
-  synchronized void end(@Nullable Result result, @Nullable Problem error) {
+  synchronized void end(@Nullable Outcome result, @Nullable Problem error) {
     this.result = result;
     this.error = error;
     state = result != null ? State.SUCCEEDED : error != null ? State.FAILED : State.CANCELLED;
@@ -110,7 +110,7 @@ public final class Job {
   }
 
   /** The result, which the caller must close, or else what the direct call would have thrown. */
-  public synchronized Result result() {
+  public synchronized Outcome result() {
     if (endedAt == null) {
       throw new Problem(
           Code.JOB_NOT_FINISHED,

@@ -1,10 +1,8 @@
 package io.clserve.jobs;
 
 import io.clserve.executions.Delivery;
-import io.clserve.executions.Execution;
-import io.clserve.executions.ExecutionRequest;
-import io.clserve.executions.Executions;
-import io.clserve.executions.Result;
+import io.clserve.executions.Outcome;
+import io.clserve.executions.Work;
 import io.clserve.model.Code;
 import io.clserve.model.Ids;
 import io.clserve.model.Problem;
@@ -23,6 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -39,21 +38,19 @@ public final class Jobs {
 
   private static final Duration CANCEL_WAIT = Duration.ofSeconds(10);
 
-  private final Executions executions;
   private final SharedMemory memory;
   private final Drain drain;
   private final Limits limits;
   private final Map<String, Job> byId = new ConcurrentHashMap<>();
 
-  Jobs(Executions executions, Staging staging, Drain drain, Settings settings) {
-    this.executions = executions;
+  Jobs(Staging staging, Drain drain, Settings settings) {
+
     this.memory = staging.jobResults();
     this.drain = drain;
     this.limits = settings.limits();
   }
 
-  public synchronized Job submit(
-      Caller caller, ExecutionRequest request, Segment body, boolean binary, long startNanos) {
+  public synchronized Job submit(Caller caller, boolean binary, Function<Caller, Work> accept) {
     Tenant tenant = caller.tenant();
     if (own(tenant).count() >= limits.jobs() && !dropSpent(tenant)) {
       throw new Problem(
@@ -61,21 +58,20 @@ public final class Jobs {
           "You have %d jobs, which is the limit (clserve.limits.jobs). Fetch or delete some."
               .formatted(limits.jobs()));
     }
-    Execution execution =
-        executions.accept(caller.withPatience(PATIENCE), request, body, startNanos);
-    var job = new Job(tenant, binary, request.repeat() * request.steps().size());
+    Work work = accept.apply(caller.withPatience(PATIENCE));
+    var job = new Job(tenant, binary, work.total());
     drain.extend();
-    job.start(() -> run(job, execution));
+    job.start(() -> run(job, work));
     byId.put(job.id(), job);
     return job;
   }
 
-  private void run(Job job, Execution execution) {
-    Result result = null;
+  private void run(Job job, Work work) {
+    Outcome result = null;
     Problem error = null;
-    try (execution) {
+    try (work) {
       result =
-          execution.run(
+          work.run(
               new Delivery() {
                 @Override
                 public Segment room(long bytes) throws InterruptedException {

@@ -34,6 +34,10 @@ public record DeviceInfo(
     return number("max_mem_alloc_size");
   }
 
+  public boolean isSimulator() {
+    return name().startsWith("Oclgrind");
+  }
+
   public boolean isNvidia() {
     return number("vendor_id") == 0x10de;
   }

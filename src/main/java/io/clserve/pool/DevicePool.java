@@ -227,10 +227,16 @@ public final class DevicePool implements AutoCloseable {
   private void dispatch() {
     long now = System.nanoTime();
     int lacking = 0;
+    boolean clearing = false;
     for (Share share : turns.waitingInOrder()) {
       for (Role role : oldestFirst(share)) {
         Deque<Ticket> queue = share.queue(role);
-        while (!queue.isEmpty() && (role == Role.BUILD || turns.mayStart(share, now))) {
+        while (!queue.isEmpty()
+            && (role == Role.BUILD || (!clearing && turns.mayStart(share, now)))) {
+          if (queue.element().caller.alone() && !turns.isClear(now)) {
+            clearing = true;
+            break;
+          }
           Seat seat = seatFor(share, role, now);
           if (seat == null) {
             lacking += isWanting(share, role, now) ? makeRoom(share, role, lacking + 1, now) : 0;
@@ -238,6 +244,7 @@ public final class DevicePool implements AutoCloseable {
           }
           seat.setBusy(true, now);
           if (role != Role.BUILD) {
+            seat.alone = queue.element().caller.alone();
             turns.started(share, seat, now);
           }
           grant(queue.remove(), seat, now);

@@ -18,8 +18,13 @@ import org.jspecify.annotations.Nullable;
  * others down.
  *
  * @param library as the loader would open it, or null for whatever the loader finds by itself
+ * @param variables what its workers' environment needs besides
  */
-public record Driver(@Nullable String library) {
+public record Driver(@Nullable String library, Map<String, String> variables) {
+  public Driver(@Nullable String library) {
+    this(library, Map.of());
+  }
+
   /** The drivers that the environment names or that are registered, in the loader's order. */
   public static List<Driver> installed(Map<String, String> environment) throws IOException {
     var libraries =

@@ -12,6 +12,9 @@ final class Seat {
   Role role = Role.RUN;
   boolean busy;
 
+  /** Whether its loan is to have the device to itself. */
+  boolean alone;
+
   /** When it last became busy or idle. */
   long sinceNanos = System.nanoTime();
 

@@ -33,6 +33,9 @@ final class Turns {
   /** How far behind a tenant can stay over a short pause. */
   private static final long MAX_CREDIT_NANOS = Duration.ofMillis(200).toNanos();
 
+  /** The longest that a timed run keeps others off the device, or waits for one of them to end. */
+  private static final long ALONE_NANOS = Duration.ofSeconds(2).toNanos();
+
   private final Map<Tenant, Share> shares = new HashMap<>();
   private final int lanes;
   private final int maxRunning;
@@ -92,6 +95,9 @@ final class Turns {
     for (Share other : shares.values()) {
       for (Seat seat : other.running) {
         young += now - seat.sinceNanos < spillNanos ? 1 : 0;
+        if (seat.alone && now - seat.sinceNanos < ALONE_NANOS) {
+          return false;
+        }
       }
       // Drivers share a device among processes, so more workers than a rival uses would be a larger
       // share.
@@ -104,7 +110,20 @@ final class Turns {
         && (running == 0 || share.usedNanos - leastUsedBesides(share, now) <= SLACK_NANOS);
   }
 
+  /** Whether nothing is running whose end a timed run should wait for. */
+  boolean isClear(long now) {
+    return shares.values().stream()
+        .flatMap(share -> share.running.stream())
+        .allMatch(seat -> now - seat.sinceNanos >= ALONE_NANOS);
+  }
+
   void started(Share share, Seat seat, long now) {
+    seat.worker.accompanied = running > 0;
+    if (running > 0) {
+      shares
+          .values()
+          .forEach(other -> other.running.forEach(each -> each.worker.accompanied = true));
+    }
     seat.overlapped = running > share.running.size();
     share.running.add(seat);
     last = share;

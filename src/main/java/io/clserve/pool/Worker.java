@@ -13,6 +13,7 @@ import java.util.Queue;
 import java.util.SequencedSet;
 import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
 import java.util.function.LongConsumer;
 import org.jspecify.annotations.Nullable;
 
@@ -32,6 +33,7 @@ public final class Worker {
   private volatile long residentBytes;
   private final AtomicBoolean used = new AtomicBoolean();
   private long deviceNanos;
+  volatile boolean accompanied;
 
   Worker(WorkerProcess process) {
     this.process = process;
@@ -40,6 +42,22 @@ public final class Worker {
   /** Why it ended, or null while it lives. */
   public @Nullable Death death() {
     return process.death();
+  }
+
+  /** Whether other work has been on the device at any time of this loan. */
+  public boolean wasAccompanied() {
+    return accompanied;
+  }
+
+  /** Passes on what the process writes to its standard error from now on, piece by piece. */
+  public void listen(Consumer<String> listener) {
+    process.output.listen(listener);
+  }
+
+  /** Ends the process, and waits until the listener has had all that it wrote. */
+  public void retire() throws InterruptedException {
+    process.kill(Death.RETIRED);
+    process.output.awaitEnd(ALLOWANCE);
   }
 
   public void occupy(Occupant buffers) {

@@ -60,7 +60,7 @@ final class WorkerProcess {
   private final Process process;
   private final UnixSocket socket;
   private final FrameChannel<Reply, Command> channel;
-  private final OutputTail output;
+  final OutputTail output;
   private final Path scratch;
   private final Settings.Workers limits;
   private final MemoryFile statusFile = MemoryFile.allocate(Status.BYTES);

@@ -152,6 +152,7 @@ public final class WorkerStarter implements AutoCloseable {
       throws IOException {
     environment.clear();
     environment.putAll(sandbox.driverEnvironment());
+    environment.putAll(driver.variables());
     for (String name : List.of("HOME", "TMPDIR")) {
       environment.put(name, scratch.toString());
     }

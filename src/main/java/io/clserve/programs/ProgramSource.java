@@ -6,6 +6,7 @@ import io.clserve.model.Hashes;
 import io.clserve.model.Problem;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -62,6 +63,20 @@ public record ProgramSource(String source, String options, Map<String, String> h
     var texts = new ArrayList<>(List.of(source, options));
     headers.forEach((name, text) -> texts.addAll(List.of(name, text)));
     return Hashes.of(texts);
+  }
+
+  /** The macros that its options define, with their text. */
+  public Map<String, String> defines() {
+    var defines = new HashMap<String, String>();
+    for (String line : BuildOptions.of(this).defines().lines().toList()) {
+      String[] words = line.split(" ", 3);
+      if (words.length == 3) {
+        defines.put(words[1], words[2]);
+      } else {
+        defines.remove(words[1]);
+      }
+    }
+    return defines;
   }
 
   public long chars() {

@@ -21,6 +21,8 @@ public record Limits(
     @DefaultValue("1024") int headers,
     @DefaultValue("16384") int steps,
     @DefaultValue("1024") int buffers,
+    @DefaultValue("1024") int variants,
+    @DefaultValue("10000") int runs,
     @DefaultValue("30s") Duration defaultTimeout,
     @DefaultValue("1h") Duration maxTimeout,
     @DefaultValue("2m") Duration buildTimeout,

@@ -17,6 +17,7 @@ import org.springframework.util.unit.DataSize;
  * Everything under {@code clserve}. {@code docs/settings.md} explains each.
  *
  * @param deviceType the type that the service must have to be ready, and uses by default
+ * @param oclgrind the simulator's OpenCL driver
  */
 @ConfigurationProperties("clserve")
 public record Settings(
@@ -25,6 +26,7 @@ public record Settings(
     @Nullable DeviceType deviceType,
     @DefaultValue("30s") Duration shutdownGrace,
     @DefaultValue("1s") Duration readingsInterval,
+    @DefaultValue("/usr/lib/oclgrind/liboclgrind-rt-icd.so") Path oclgrind,
     @DefaultValue Auth auth,
     @DefaultValue Limits limits,
     @DefaultValue Workers workers,
@@ -63,12 +65,17 @@ public record Settings(
     /** Spinning takes up to three cores, which a CPU device needs for its kernels. */
     public Duration spinOn(DeviceInfo device) {
       boolean coresToSpare =
-          device.type() != DeviceType.CPU && Runtime.getRuntime().availableProcessors() >= 6;
+          device.type() != DeviceType.CPU
+              && !device.isSimulator()
+              && Runtime.getRuntime().availableProcessors() >= 6;
       return requireNonNullElse(spin, Duration.ofNanos(coresToSpare ? 250_000 : 0));
     }
 
     /** On a CPU, each buffer has a fence of its own instead, and transfers cost little. */
     public long packBytesOn(DeviceInfo device) {
+      if (device.isSimulator()) {
+        return 0; // It must see where each buffer ends.
+      }
       return packSize != null ? packSize.toBytes() : device.type() == DeviceType.CPU ? 0 : 64 << 10;
     }
   }

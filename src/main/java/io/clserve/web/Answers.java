@@ -1,6 +1,7 @@
 package io.clserve.web;
 
 import io.clserve.buffers.ResidentBuffer;
+import io.clserve.executions.Outcome;
 import io.clserve.executions.Result;
 import io.clserve.executions.Timing;
 import io.clserve.formats.Download;
@@ -14,6 +15,7 @@ import io.clserve.model.Names;
 import io.clserve.model.Problem;
 import io.clserve.settings.Limits;
 import io.clserve.settings.Settings;
+import io.clserve.sweeps.Report;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
 import java.io.StringWriter;
@@ -24,7 +26,7 @@ import java.util.Map;
 import org.springframework.stereotype.Component;
 import tools.jackson.core.JsonGenerator;
 
-/** Writes the result of an execution, in any format. */
+/** Writes the result of an execution in any format, or the report of a sweep. */
 @Component
 final class Answers {
   private static final int MAX_HEADER_WARNINGS = 8;
@@ -64,7 +66,25 @@ final class Answers {
         });
   }
 
-  void send(Result result, Format format, HttpServletResponse response) throws IOException {
+  /** Refuses a format that would drop a check's findings. */
+  static void requireRoomForFindings(Format format) {
+    if (format != Format.JSON && format != Format.SAFETENSORS) {
+      throw Problem.notAcceptable(
+          "%s has no place for a check's findings. Ask for JSON or safetensors."
+              .formatted(format.mediaType));
+    }
+  }
+
+  void send(Outcome outcome, Format format, HttpServletResponse response) throws IOException {
+    if (outcome instanceof Report report) {
+      new ResponseSink(response, format, report.json().byteSize(), limits).write(report.json());
+    } else {
+      sendResult((Result) outcome, format, response);
+    }
+  }
+
+  private void sendResult(Result result, Format format, HttpServletResponse response)
+      throws IOException {
     Download download =
         switch (format) {
           case JSON, TEXT ->
@@ -146,6 +166,9 @@ final class Answers {
     out.writeStringProperty("cache", result.cache().toString());
     out.writeStringProperty("stdout", result.stdout());
     out.writePOJOProperty("warnings", result.warnings());
+    if (result.findings() != null) {
+      out.writePOJOProperty("findings", result.findings());
+    }
     if (result.rounds() != null) {
       out.writeNumberProperty("rounds", result.rounds());
     }

@@ -1,10 +1,11 @@
 package io.clserve.web;
 
+import io.clserve.checking.Checks;
 import io.clserve.executions.Delivery;
-import io.clserve.executions.Execution;
 import io.clserve.executions.ExecutionRequest;
 import io.clserve.executions.Executions;
-import io.clserve.executions.Result;
+import io.clserve.executions.Outcome;
+import io.clserve.executions.Work;
 import io.clserve.formats.JsonOutput;
 import io.clserve.formats.Layout;
 import io.clserve.jobs.Job;
@@ -15,6 +16,8 @@ import io.clserve.pool.Segment;
 import io.clserve.pool.Staging;
 import io.clserve.settings.Limits;
 import io.clserve.settings.Settings;
+import io.clserve.sweeps.SweepRequest;
+import io.clserve.sweeps.Sweeps;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
@@ -35,6 +38,8 @@ final class ExecutionController {
   private final Bodies bodies;
   private final Replicas replicas;
   private final Executions executions;
+  private final Checks checks;
+  private final Sweeps sweeps;
   private final Jobs jobs;
   private final Answers answers;
   private final Staging staging;
@@ -44,6 +49,8 @@ final class ExecutionController {
       Bodies bodies,
       Replicas replicas,
       Executions executions,
+      Checks checks,
+      Sweeps sweeps,
       Jobs jobs,
       Answers answers,
       Staging staging,
@@ -51,6 +58,8 @@ final class ExecutionController {
     this.bodies = bodies;
     this.replicas = replicas;
     this.executions = executions;
+    this.checks = checks;
+    this.sweeps = sweeps;
     this.jobs = jobs;
     this.answers = answers;
     this.staging = staging;
@@ -61,32 +70,76 @@ final class ExecutionController {
   void run(Caller caller, HttpServletRequest request, HttpServletResponse response)
       throws InterruptedException, IOException {
     long startNanos = System.nanoTime();
-    if (request.getQueryString() != null && !request.getQueryString().isEmpty()) {
-      throw Problem.request(
-          "query",
-          "An execution takes no query parameters. Put 'device' and the other fields in the body.");
-    }
+    requireNoQuery(request, "An execution");
     Format format;
-    Result result;
+    Outcome result;
     try (Body body = bodies.receive(request, caller.tenant(), KINDS)) {
       boolean binary = body.kind() == Body.Kind.SAFETENSORS;
       ExecutionRequest parsed = replicas.readOrForward(caller.tenant(), body, request, response);
       if (parsed == null) {
         return;
       }
-      if (Collections.list(request.getHeaders("Prefer")).stream().anyMatch(ASYNC.asPredicate())) {
-        accepted(jobs.submit(caller, parsed, body.spool().segment(), binary, startNanos), response);
+      if (isAsync(request)) {
+        accepted(
+            jobs.submit(caller, binary, patient -> accept(patient, parsed, body, startNanos)),
+            response);
         return;
       }
       format = Format.ofResult(request, binary);
-      try (Execution execution =
-          executions.accept(caller, parsed, body.spool().segment(), startNanos)) {
+      if (parsed.check()) {
+        Answers.requireRoomForFindings(format);
+      }
+      try (Work execution = accept(caller, parsed, body, startNanos)) {
         result = execution.run(direct(caller, format));
       }
     }
     try (result) {
       answers.send(result, format, response);
     }
+  }
+
+  private Work accept(Caller caller, ExecutionRequest request, Body body, long startNanos) {
+    return request.check()
+        ? checks.accept(caller, request, body.spool().segment(), startNanos)
+        : executions.accept(caller, request, body.spool().segment(), startNanos);
+  }
+
+  @PostMapping("/v1/sweeps")
+  void sweep(Caller caller, HttpServletRequest request, HttpServletResponse response)
+      throws InterruptedException, IOException {
+    requireNoQuery(request, "A sweep");
+    Format format = Format.ofReport(request);
+    Outcome report;
+    try (Body body = bodies.receive(request, caller.tenant(), KINDS)) {
+      SweepRequest parsed = replicas.readSweepOrForward(caller.tenant(), body, request, response);
+      if (parsed == null) {
+        return;
+      }
+      Segment data = body.spool().segment();
+      if (isAsync(request)) {
+        accepted(
+            jobs.submit(caller, false, patient -> sweeps.accept(patient, parsed, data)), response);
+        return;
+      }
+      try (Work sweep = sweeps.accept(caller, parsed, data)) {
+        report = sweep.run(direct(caller, format));
+      }
+    }
+    try (report) {
+      answers.send(report, format, response);
+    }
+  }
+
+  private static void requireNoQuery(HttpServletRequest request, String what) {
+    if (request.getQueryString() != null && !request.getQueryString().isEmpty()) {
+      throw Problem.request(
+          "query",
+          what + " takes no query parameters. Put 'device' and the other fields in the body.");
+    }
+  }
+
+  private static boolean isAsync(HttpServletRequest request) {
+    return Collections.list(request.getHeaders("Prefer")).stream().anyMatch(ASYNC.asPredicate());
   }
 
   private Delivery direct(Caller caller, Format format) {

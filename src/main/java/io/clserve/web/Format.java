@@ -33,6 +33,11 @@ enum Format {
     return choose(request, cameAsSafetensors ? OF_BINARY : OF_JSON);
   }
 
+  /** The format for a sweep's report, which has no tensors. */
+  static Format ofReport(HttpServletRequest request) {
+    return choose(request, List.of(JSON));
+  }
+
   /** The offered format that the Accept header likes best, or the first if it does not care. */
   static Format choose(HttpServletRequest request, List<Format> offered) {
     String accept = request.getHeader(HttpHeaders.ACCEPT);

@@ -1,5 +1,6 @@
 package io.clserve.web;
 
+import io.clserve.executions.Outcome;
 import io.clserve.executions.Result;
 import io.clserve.formats.Layout;
 import io.clserve.jobs.Job;
@@ -61,14 +62,26 @@ final class JobController {
       HttpServletResponse response)
       throws IOException {
     Job job = jobs.find(caller.tenant(), id);
-    try (Result result = job.result()) {
-      Format format = Format.ofResult(request, job.isBinary());
-      var layouts = new LinkedHashMap<String, Layout>();
-      result.outputs().forEach((name, tensor) -> layouts.put(name, tensor.layout()));
-      Answers.requireFit(format, layouts, false);
-      answers.send(result, format, response);
+    try (Outcome outcome = job.result()) {
+      answers.send(
+          outcome,
+          outcome instanceof Result result
+              ? formatFor(result, job, request)
+              : Format.ofReport(request),
+          response);
       job.delivered();
     }
+  }
+
+  private static Format formatFor(Result result, Job job, HttpServletRequest request) {
+    Format format = Format.ofResult(request, job.isBinary());
+    var layouts = new LinkedHashMap<String, Layout>();
+    result.outputs().forEach((name, tensor) -> layouts.put(name, tensor.layout()));
+    Answers.requireFit(format, layouts, false);
+    if (result.findings() != null) {
+      Answers.requireRoomForFindings(format);
+    }
+    return format;
   }
 
   @DeleteMapping("/{id}")

@@ -16,6 +16,7 @@ import io.clserve.model.Tenant;
 import io.clserve.pool.Staging;
 import io.clserve.settings.Limits;
 import io.clserve.settings.Settings;
+import io.clserve.sweeps.SweepRequest;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
@@ -26,6 +27,8 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Function;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
@@ -98,12 +101,52 @@ final class Replicas {
   @Nullable ExecutionRequest readOrForward(
       Tenant tenant, Body body, HttpServletRequest request, HttpServletResponse response)
       throws InterruptedException, IOException {
-    ExecutionRequest parsed;
+    ExecutionRequest parsed =
+        readHere(
+            tenant,
+            body,
+            request,
+            response,
+            () -> forms.read(body, RequestFields.NAMES).toRequest(),
+            Executions::residentIds);
+    if (parsed != null && peers.isCluster()) {
+      borrowPrograms(tenant, parsed);
+    }
+    return parsed;
+  }
+
+  /** The same for a sweep. */
+  @Nullable SweepRequest readSweepOrForward(
+      Tenant tenant, Body body, HttpServletRequest request, HttpServletResponse response)
+      throws InterruptedException, IOException {
+    SweepRequest parsed =
+        readHere(
+            tenant,
+            body,
+            request,
+            response,
+            () -> forms.readSweep(body),
+            SweepRequest::residentIds);
+    if (parsed != null && peers.isCluster()) {
+      borrowPrograms(tenant, parsed.execution());
+    }
+    return parsed;
+  }
+
+  private <T> @Nullable T readHere(
+      Tenant tenant,
+      Body body,
+      HttpServletRequest request,
+      HttpServletResponse response,
+      Supplier<T> reader,
+      Function<T, Map<String, String>> residentIds)
+      throws InterruptedException, IOException {
+    T parsed;
     Optional<Peer> owner = Optional.empty();
     try (var original = mayAsk(request) ? new OriginalText(body, tenant, staging, limits) : null) {
-      parsed = forms.read(body, RequestFields.NAMES).toRequest();
+      parsed = reader.get();
       if (original != null) {
-        owner = ownerOf(tenant, parsed);
+        owner = ownerOf(tenant, residentIds.apply(parsed));
         owner.ifPresent(_ -> original.restore());
       }
     }
@@ -111,25 +154,21 @@ final class Replicas {
       relay.resend(owner.get(), tenant, body, request, response);
       return null;
     }
-    if (peers.isCluster()) {
-      borrowPrograms(tenant, parsed);
-    }
     return parsed;
   }
 
-  private Optional<Peer> ownerOf(Tenant tenant, ExecutionRequest request) {
+  private Optional<Peer> ownerOf(Tenant tenant, Map<String, String> residentIds) {
     var argumentByOwner = new LinkedHashMap<Optional<Peer>, String>();
-    Executions.residentIds(request)
-        .forEach(
-            (id, argument) -> {
-              Optional<Peer> owner = peers.ownerOf(id);
-              if (owner.isEmpty()) {
-                // A buffer that is lost or unknown is told as that, and not as being in another
-                // place.
-                buffers.find(tenant, id);
-              }
-              argumentByOwner.putIfAbsent(owner, argument);
-            });
+    residentIds.forEach(
+        (id, argument) -> {
+          Optional<Peer> owner = peers.ownerOf(id);
+          if (owner.isEmpty()) {
+            // A buffer that is lost or unknown is told as that, and not as being in another
+            // place.
+            buffers.find(tenant, id);
+          }
+          argumentByOwner.putIfAbsent(owner, argument);
+        });
     List<String> arguments = List.copyOf(argumentByOwner.values());
     if (arguments.size() > 1) {
       throw Problem.argument(

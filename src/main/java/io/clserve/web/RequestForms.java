@@ -11,12 +11,19 @@ import io.clserve.model.Names;
 import io.clserve.model.Problem;
 import io.clserve.settings.Limits;
 import io.clserve.settings.Settings;
+import io.clserve.sweeps.SweepFields;
+import io.clserve.sweeps.SweepRequest;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
 import java.util.Locale;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.springframework.stereotype.Component;
 
-/** Reads the fields of an execution or a program from a body, in whichever format it came. */
+/**
+ * Reads the fields of an execution, a sweep or a program from a body, in whichever format it came.
+ */
 @Component
 final class RequestForms {
   private static final String ARGUMENT = "arg.";
@@ -34,30 +41,73 @@ final class RequestForms {
   RequestFields read(Body body, List<String> known) {
     var fields = new RequestFields(limits);
     switch (body.kind()) {
-      case SAFETENSORS -> readSafetensors(body, fields, known);
+      case SAFETENSORS ->
+          readSafetensors(body, json -> fields.readAll(json, "request", known), fields::addFile);
       case FORM -> body.parts().forEach(part -> readPart(part, body.bytes(part), fields, known));
       default -> fields.readAll(body.bytes(), "body", known);
     }
     return fields;
   }
 
+  /** A sweep's form has its own parts beside those of its execution. */
+  SweepRequest readSweep(Body body) {
+    var fields = new SweepFields(limits);
+    switch (body.kind()) {
+      case SAFETENSORS ->
+          readSafetensors(body, json -> fields.readAll(json, "request"), fields::addFile);
+      case FORM -> body.parts().forEach(part -> readSweepPart(part, body.bytes(part), fields));
+      default -> fields.readAll(body.bytes(), "body");
+    }
+    return fields.toRequest();
+  }
+
+  private void readSweepPart(Body.Part part, MemorySegment bytes, SweepFields fields) {
+    String name = part.name();
+    if (name.startsWith(SweepFields.EXPECTED)) {
+      fields.addFile(name, value(name, part, bytes));
+    } else if (name.equals("request")) {
+      fields.readAll(uploads.limitedJson(bytes), name);
+    } else if (SweepFields.NAMES.contains(name)) {
+      JsonInput.read(
+          uploads.limitedJson(bytes),
+          name,
+          in -> {
+            fields.read(name, in);
+            return fields;
+          });
+    } else {
+      readPart(
+          part,
+          bytes,
+          fields.execution(),
+          Stream.concat(RequestFields.NAMES.stream(), SweepFields.NAMES.stream()).toList());
+    }
+  }
+
+  private Value value(String name, Body.Part part, MemorySegment bytes) {
+    return part.fileName() == null
+        ? uploads.json(name, bytes)
+        : uploads.read(name, part.fileName(), bytes);
+  }
+
   /** False for the parts that reading leaves as they are. */
   static boolean mayBeJson(Body.Part part) {
     String fileName = part.fileName();
     return fileName == null
-        || !part.name().startsWith(ARGUMENT)
+        || !(part.name().startsWith(ARGUMENT) || part.name().startsWith(SweepFields.EXPECTED))
         || fileName.toLowerCase(Locale.ROOT).endsWith(".json");
   }
 
-  private void readSafetensors(Body body, RequestFields fields, List<String> known) {
+  private void readSafetensors(
+      Body body, Consumer<MemorySegment> request, BiConsumer<String, Value> tensor) {
     Safetensors file = Safetensors.read(body.bytes(), limits.jsonSize().toBytes());
     if (file.request() == null) {
       throw Problem.request(
           "request",
           "The safetensors file needs the JSON request as a string in __metadata__.request.");
     }
-    fields.readAll(Texts.encode(file.request()), "request", known);
-    file.tensors().forEach((name, content) -> fields.addFile(name, Value.of(content)));
+    request.accept(Texts.encode(file.request()));
+    file.tensors().forEach((name, content) -> tensor.accept(name, Value.of(content)));
   }
 
   private void readPart(
@@ -65,11 +115,7 @@ final class RequestForms {
     String name = part.name();
     if (name.startsWith(ARGUMENT) && known.contains("args")) {
       String argument = name.substring(ARGUMENT.length());
-      fields.addFile(
-          argument,
-          part.fileName() == null
-              ? uploads.json(argument, bytes)
-              : uploads.read(argument, part.fileName(), bytes));
+      fields.addFile(argument, value(argument, part, bytes));
     } else if (name.startsWith(HEADER)) {
       fields.program().readHeader(name.substring(HEADER.length()), bytes);
     } else if (name.equals("request")) {

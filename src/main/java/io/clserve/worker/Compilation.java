@@ -24,8 +24,9 @@ final class Compilation {
   private static final int MAX_LOG_CHARS = 256 << 10;
   private static final int ROOM_BYTES = 1 << 20;
 
-  /** NVIDIA's log takes no notice of {@code #line}. */
-  private static final Pattern NVIDIA_PLACE = Pattern.compile("<kernel>:(\\d{1,9})");
+  /** NVIDIA's and Oclgrind's logs take no notice of {@code #line}. */
+  private static final Pattern RAW_PLACE =
+      Pattern.compile("(?:<kernel>|(?<!\\S)input\\.cl):(\\d{1,9})");
 
   private final Context context;
   private final CommandQueue queue;
@@ -109,7 +110,7 @@ final class Compilation {
       log = log.substring(0, MAX_LOG_CHARS) + "\n(log cut)";
     }
     log =
-        NVIDIA_PLACE
+        RAW_PLACE
             .matcher(log)
             .replaceAll(
                 place -> {

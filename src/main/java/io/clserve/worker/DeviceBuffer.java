@@ -33,8 +33,10 @@ final class DeviceBuffer implements AutoCloseable {
 
   DeviceBuffer(Context context, DeviceInfo device, long bytes) {
     this.bytes = bytes;
+    // The simulator must see where the buffer really ends.
     int guard =
-        fitsOnlyBare(bytes, device.maxAllocationBytes())
+        (device.isSimulator() && bytes > 0)
+                || fitsOnlyBare(bytes, device.maxAllocationBytes())
                 || fitsOnlyBare(bytes, device.number("max_constant_buffer_size"))
             ? 0
             : Storage.GUARD_BYTES;

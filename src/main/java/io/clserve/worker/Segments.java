@@ -31,12 +31,14 @@ final class Segments {
 
   private final CommandQueue queue;
   private final boolean cpu;
+  private final boolean pins;
   private final Map<Long, Attached> attached = new HashMap<>();
   private final Set<Mapping> opened = new HashSet<>();
 
   Segments(CommandQueue queue, DeviceInfo device) {
     this.queue = queue;
     this.cpu = device.type() == DeviceType.CPU;
+    this.pins = !cpu && !device.isSimulator();
   }
 
   void attach(long segment, int descriptor, long bytes) {
@@ -48,7 +50,9 @@ final class Segments {
         segment,
         new Attached(
             mapping,
-            cpu || bytes < MIN_PINNED_BYTES || bytes > MAX_PINNED_BYTES ? () -> {} : pin(mapping)));
+            !pins || bytes < MIN_PINNED_BYTES || bytes > MAX_PINNED_BYTES
+                ? () -> {}
+                : pin(mapping)));
   }
 
   private Runnable pin(Mapping mapping) {

@@ -310,6 +310,5 @@ class ExecutionsTest {
     client.get("/v1/executions").problem(405, "method-not-allowed", "POST");
     client.get("/v1/nothing").problem(404, "route-not-found");
     client.accept("text/html").get("/v1/platforms").problem(406, "unsupported-format");
-    client.run(Kernels.ADD, "'global': 1, 'check': true").problem(422, "check-unavailable");
   }
 }
