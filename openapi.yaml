@@ -95,6 +95,10 @@ paths:
       summary: Build and store a program
       parameters:
         - $ref: "#/components/parameters/Device"
+        - name: store
+          in: query
+          description: With `false`, the program is only built and described, as an editor needs.
+          schema: {type: boolean, default: true}
       requestBody:
         required: true
         content:

@@ -144,6 +144,11 @@
       <version>3.0.9</version>
       <scope>test</scope>
     </dependency>
+    <dependency>
+      <groupId>org.seleniumhq.selenium</groupId>
+      <artifactId>selenium-chrome-driver</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>
@@ -157,6 +162,9 @@
         <targetPath>static</targetPath>
         <includes>
           <include>openapi.yaml</include>
+          <include>examples/*.cl</include>
+          <include>examples/*.json</include>
+          <include>examples/*.png</include>
         </includes>
       </resource>
     </resources>
@@ -208,6 +216,54 @@
               <compilerArgs combine.children="append">
                 <arg>${errorprone} -Xep:ByteBufferBackingArray:OFF -Xep:InlineFormatString:OFF -Xep:NullAway:OFF -XepOpt:NullAway:OnlyNullMarked=true</arg>
               </compilerArgs>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <!-- Of 14 MB of webjars, only the files that the pages use go into the jar. -->
+      <plugin>
+        <artifactId>maven-dependency-plugin</artifactId>
+        <executions>
+          <execution>
+            <id>webjars</id>
+            <phase>generate-resources</phase>
+            <goals>
+              <goal>unpack</goal>
+            </goals>
+            <configuration>
+              <overWriteReleases>true</overWriteReleases>
+              <artifactItems>
+                <artifactItem>
+                  <groupId>org.webjars</groupId>
+                  <artifactId>ace</artifactId>
+                  <version>1.23.4</version>
+                  <includes>**/LICENSE,**/css/ace.css,**/css/main-*,**/src-min-noconflict/ace.js,**/src-min-noconflict/mode-c_cpp.js,**/src-min-noconflict/ext-searchbox.js</includes>
+                  <outputDirectory>${project.build.outputDirectory}/static/vendor/ace</outputDirectory>
+                  <fileMappers>
+                    <fileMapper implementation="org.codehaus.plexus.components.io.filemappers.FlattenFileMapper"/>
+                  </fileMappers>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>org.webjars</groupId>
+                  <artifactId>swagger-ui</artifactId>
+                  <version>5.35.1</version>
+                  <includes>**/swagger-ui-bundle.js*,**/swagger-ui.css</includes>
+                  <outputDirectory>${project.build.outputDirectory}/static/vendor/swagger-ui</outputDirectory>
+                  <fileMappers>
+                    <fileMapper implementation="org.codehaus.plexus.components.io.filemappers.FlattenFileMapper"/>
+                  </fileMappers>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>org.webjars.npm</groupId>
+                  <artifactId>uplot</artifactId>
+                  <version>1.6.30</version>
+                  <includes>**/LICENSE,**/uPlot.iife.min.js,**/uPlot.min.css</includes>
+                  <outputDirectory>${project.build.outputDirectory}/static/vendor/uplot</outputDirectory>
+                  <fileMappers>
+                    <fileMapper implementation="org.codehaus.plexus.components.io.filemappers.FlattenFileMapper"/>
+                  </fileMappers>
+                </artifactItem>
+              </artifactItems>
             </configuration>
           </execution>
         </executions>

@@ -129,7 +129,7 @@ maven() {
 
 # Builds target/clserve.jar, unless it is newer than all that goes into it.
 need_jar() {
-  if [ ! -f target/clserve.jar ] || [ -n "$(find pom.xml openapi.yaml src/main -newer target/clserve.jar -print -quit)" ]; then
+  if [ ! -f target/clserve.jar ] || [ -n "$(find pom.xml openapi.yaml examples src/main -newer target/clserve.jar -print -quit)" ]; then
     say "building target/clserve.jar"
     maven -q package -Dmaven.test.skip >&2
   fi
@@ -151,4 +151,14 @@ need_python() {
     echo "${packages[*]}" >"$home/.packages"
   fi
   export PATH="$home/bin:$PATH"
+}
+
+# Puts the console's formatter, linter and type checker first on the PATH.
+need_web_linters() {
+  if [ ! node_modules/.package-lock.json -nt package-lock.json ]; then
+    need npm npm
+    say "installing the packages of package.json into node_modules"
+    npm ci --silent --ignore-scripts >&2
+  fi
+  export PATH="$PWD/node_modules/.bin:$PATH"
 }

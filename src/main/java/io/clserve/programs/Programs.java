@@ -49,6 +49,14 @@ public final class Programs {
     return program;
   }
 
+  /** Builds and describes a program, at no cost to the quota of stored ones. */
+  public Description build(Caller caller, ProgramSource source, Device device)
+      throws InterruptedException {
+    Program program = accept(caller.tenant(), source);
+    Build build = builds.get(caller, program, device).build();
+    return Description.of(program, build).builtFor(device, build);
+  }
+
   public Stored store(Caller caller, ProgramSource source, Device device)
       throws InterruptedException {
     Program program = accept(caller.tenant(), source);

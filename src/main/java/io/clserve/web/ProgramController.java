@@ -68,7 +68,9 @@ final class ProgramController {
   @Nullable ResponseEntity<Description> store(
       Caller caller, HttpServletRequest request, HttpServletResponse response)
       throws InterruptedException, IOException {
-    Selector asked = QueryString.of(request, "device").selector(limits);
+    QueryString query = QueryString.of(request, "device", "store");
+    boolean stores = query.flag("store", true);
+    Selector asked = query.without("store").selector(limits);
     ProgramFields fields;
     try (Body body = bodies.receive(request, caller.tenant(), KINDS)) {
       fields = read(body);
@@ -81,6 +83,11 @@ final class ProgramController {
       throw Problem.request("source", "Give the program's text as 'source'.");
     }
     Device device = placement.choose(caller.tenant(), asked, Map.of());
+    if (!stores) {
+      return ResponseEntity.ok()
+          .contentType(MediaType.APPLICATION_JSON)
+          .body(programs.build(caller, source, device));
+    }
     Programs.Stored stored = programs.store(caller, source, device);
     boolean isNew =
         stored.isNew()

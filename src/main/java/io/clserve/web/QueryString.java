@@ -63,6 +63,21 @@ record QueryString(Map<String, List<String>> values) {
     return Long.parseLong(given.getFirst());
   }
 
+  boolean flag(String name, boolean otherwise) {
+    String given = String.join(",", values.getOrDefault(name, List.of("" + otherwise)));
+    if (!given.matches("true|false")) {
+      throw Problem.request(
+          name, "'%s' must be true or false, but is %s.".formatted(name, Problem.quote(given)));
+    }
+    return given.equals("true");
+  }
+
+  QueryString without(String name) {
+    var others = new LinkedHashMap<>(values);
+    others.remove(name);
+    return new QueryString(others);
+  }
+
   /**
    * A selector from {@code device}, which is a word or JSON, or else from a selector's own fields.
    */

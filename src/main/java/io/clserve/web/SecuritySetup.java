@@ -30,14 +30,14 @@ import org.springframework.security.web.firewall.RequestRejectedHandler;
 import org.springframework.web.cors.CorsConfiguration;
 
 /**
- * Requires a key or token for all but health and the contract, unless the server is open on
- * loopback.
+ * Requires a key or token for all but health, the contract and the pages, unless the server is open
+ * on loopback.
  */
 @Configuration(proxyBeanMethods = false)
 class SecuritySetup {
   private static final Pattern BEARER = Pattern.compile("(?i)Bearer +(\\S+)\\s*");
   private static final Pattern PUBLIC =
-      Pattern.compile("/actuator/health(/liveness|/readiness)?|/openapi\\.yaml");
+      Pattern.compile("/actuator/health(/liveness|/readiness)?|" + Pages.PATHS);
 
   @Bean
   SecurityFilterChain chain(

@@ -2,6 +2,7 @@ package io.clserve.operations;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.clserve.testing.Tool;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;

@@ -9,6 +9,7 @@ import io.clserve.testing.Answer;
 import io.clserve.testing.Client;
 import io.clserve.testing.Kernels;
 import io.clserve.testing.Server;
+import io.clserve.testing.Tool;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;

@@ -9,6 +9,7 @@ import io.clserve.model.DeviceInfo;
 import io.clserve.model.DeviceType;
 import io.clserve.model.PlatformInfo;
 import io.clserve.sensors.Sensors;
+import io.clserve.testing.Tool;
 import io.micrometer.prometheusmetrics.PrometheusConfig;
 import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import java.io.IOException;

@@ -34,6 +34,18 @@ class ProgramsTest {
   }
 
   @Test
+  void aProgramCanBeDescribedWithoutBeingStored() {
+    byte[] source = unique("kernel void k(global short* o) {}").getBytes(UTF_8);
+
+    JsonNode program =
+        client.post("/v1/programs?store=false&device=cpu", "text/plain", source).ok();
+
+    assertThat(program.at("/kernels/0/params/0/type").asString()).isEqualTo("short*");
+    client.get("/v1/programs/" + program.get("id").asString()).expect(404);
+    client.post("/v1/programs?store=no", "text/plain", source).expect(400);
+  }
+
+  @Test
   void aStoredProgramIsDescribedRunListedAndDeleted() {
     String source =
         unique(

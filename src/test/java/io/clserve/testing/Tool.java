@@ -1,4 +1,4 @@
-package io.clserve.operations;
+package io.clserve.testing;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -7,11 +7,12 @@ import java.io.IOException;
 import java.io.OutputStream;
 
 /** Runs a program of the machine to its end. */
-final class Tool {
+public final class Tool {
   private Tool() {}
 
   /** Asserts that it succeeds on this input, and returns what it printed. */
-  static String run(String input, String... command) throws IOException, InterruptedException {
+  public static String run(String input, String... command)
+      throws IOException, InterruptedException {
     Process process = new ProcessBuilder(command).redirectErrorStream(true).start();
     try (OutputStream in = process.getOutputStream()) {
       in.write(input.getBytes(UTF_8));

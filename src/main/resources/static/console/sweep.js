@@ -1,0 +1,89 @@
+// A sweep as a bar chart, fastest correct variant first.
+/** @import { Sweep, Trial } from "./types.js" */
+import { element } from "./dom.js";
+import { count, duration } from "./units.js";
+
+/** @param {Trial} trial */
+function nameOf({ variant }) {
+  const { defines, ...others } = variant;
+  /** @param {unknown} value */
+  const text = (value) =>
+    Array.isArray(value)
+      ? value.join("×")
+      : typeof value === "string"
+        ? value
+        : JSON.stringify(value);
+  const parts = [
+    ...Object.entries(defines ?? {}).map(([name, value]) => `${name}=${text(value)}`),
+    ...Object.entries(others).map(([name, value]) => `${name} ${text(value)}`),
+  ];
+  return parts.join(" ") || "as written";
+}
+
+/**
+ * @param {Trial} trial
+ * @param {number} longest the median that fills the chart's width
+ */
+function barOf({ kernelUs }, longest) {
+  const track = element("div", { className: "track" });
+  if (kernelUs) {
+    /** @param {number} micros */
+    const percent = (micros) => `${Math.min(100, (100 * micros) / longest)}%`;
+    track.style.setProperty("--min", percent(kernelUs.min));
+    track.style.setProperty("--median", percent(kernelUs.median));
+    track.style.setProperty("--max", percent(kernelUs.max));
+    track.title = `${duration(kernelUs.min)} to ${duration(kernelUs.max)}`;
+    track.append(element("span"), element("i"));
+  }
+  return track;
+}
+
+/** @param {Trial} trial */
+function faultOf({ status, error, mismatch }) {
+  const detail = error?.detail ?? mismatch ?? "";
+  return status === "ok" ? [] : [element("p", {}, element("b", {}, `${status}: `), detail)];
+}
+
+/** @param {Sweep} sweep */
+function captionOf({ reference, referenceIndex, results }) {
+  const variant = results.find((trial) => trial.index === referenceIndex);
+  const other = reference === "expect" ? "the expected values" : "those of the kernel as written";
+  const basis = variant ? `those of ${nameOf(variant)}` : other;
+  return reference ? `Whiskers span the runs. Outputs were compared with ${basis}.` : "";
+}
+
+/** @param {Sweep} sweep */
+export function summaryOf({ best, results }) {
+  const correct = results.filter((trial) => trial.status === "ok").length;
+  const tally = `${correct} of ${count(results.length, "variant")} correct.`;
+  return best?.kernelUs
+    ? `Best: ${nameOf(best)}, in ${duration(best.kernelUs.median)}. ${tally}`
+    : tally;
+}
+
+/** @param {Sweep} sweep */
+export function chartOf(sweep) {
+  const { best, results } = sweep;
+  const longest = 1.1 * Math.max(...results.map((trial) => trial.kernelUs?.median ?? 0));
+  const fastest = best?.kernelUs?.median;
+  const rows = results.map((trial) => {
+    const median = trial.kernelUs?.median;
+    const ratio = median && fastest && trial.status === "ok" ? (median / fastest).toFixed(2) : "";
+    return element(
+      "tr",
+      { className: trial.index === best?.index ? "best" : trial.status },
+      element("th", { scope: "row" }, nameOf(trial)),
+      element("td", {}, barOf(trial, longest), ...faultOf(trial)),
+      element("td", {}, median === undefined ? "" : duration(median)),
+      element("td", {}, ratio && `${ratio}×`),
+    );
+  });
+  const titles = ["Variant", "Kernel time", "Median", "vs. best"];
+  return element(
+    "table",
+    { className: "sweep" },
+    element("caption", {}, captionOf(sweep)),
+    element("thead", {}, element("tr", {}, ...titles.map((title) => element("th", {}, title)))),
+    element("tbody", {}, ...rows),
+  );
+}
