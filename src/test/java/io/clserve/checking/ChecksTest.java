@@ -90,6 +90,25 @@ class ChecksTest {
   }
 
   @Test
+  void tellsABadIndexAndABadAlignmentFromSoundAtomics() {
+    String source =
+        """
+        kernel void k(global int* count, global const int* x, global int* y) {
+          int table[2] = {0, 0};
+          atomic_inc(count);
+          y[get_global_id(0)] = table[x[0]] +
+              *(global const int*)((global const char*)x + 1);
+        }
+        """;
+
+    JsonNode answer = check(source, "'global': 4, 'args': [[0], [2, 0], {'length': 4}]").ok();
+
+    assertThat(places(answer))
+        .containsExactly(
+            "invalid-read source:4", "array-bounds source:4", "misaligned-access source:5");
+  }
+
+  @Test
   void aCrashSuggestsTheCheckThatFindsItsLine() {
     String fields = "'global': 1, 'args': [[0]]";
 

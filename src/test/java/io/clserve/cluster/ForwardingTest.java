@@ -101,6 +101,17 @@ class ForwardingTest {
   }
 
   @Test
+  void sweepsWhereTheExpectedOutputIs() {
+    String body =
+        "{'execution': {'source': '%s', 'global': 2, 'args': [[1, 2], 1]}, 'expect': {'v':"
+            + " {'buffer': '%s'}}}";
+
+    Answer report = other.post("/v1/sweeps", body.formatted(ADD, ints(owner, "[2, 3]")));
+
+    assertThat(report.ok().at("/best/status").asString()).isEqualTo("ok");
+  }
+
+  @Test
   void aBrokenUploadChangesNothing() throws IOException {
     String id = ints(owner, "[1, 2]");
 

@@ -1,5 +1,11 @@
 package io.clserve.sweeps;
 
+import static io.clserve.sweeps.Sweeping.FOUR;
+import static io.clserve.sweeps.Sweeping.TWICE;
+import static io.clserve.sweeps.Sweeping.outcomes;
+import static io.clserve.sweeps.Sweeping.request;
+import static io.clserve.sweeps.Sweeping.row;
+import static io.clserve.sweeps.Sweeping.sweep;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -12,9 +18,7 @@ import io.clserve.testing.Kernels;
 import io.clserve.testing.Samples;
 import io.clserve.testing.Server;
 import java.nio.ByteBuffer;
-import java.util.Comparator;
 import java.util.List;
-import java.util.Objects;
 import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.IntStream;
@@ -24,68 +28,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 import tools.jackson.databind.JsonNode;
 
 class SweepsTest {
-  /** FAULT picks a way to go wrong, and WORK how long it takes. */
-  static final String TWICE =
-      """
-      #ifndef WORK
-      #define WORK 0
-      #endif
-      kernel void twice(volatile global int* v) {
-        size_t i = get_global_id(0);
-        for (int turn = 0; turn < WORK; turn++) v[i] += 0;
-      #if FAULT == 1
-        if (i == 2) return;
-      #elif FAULT == 2
-        v[1L << 30] = 1;
-      #elif FAULT == 3
-        while (v[0] != -1) {}
-      #elif FAULT == 4
-        oops
-      #elif FAULT == 5
-        v[get_global_size(0)] = 7;
-      #endif
-        v[i] *= 2;
-      }
-      """;
-
-  static final String FOUR = "'global': 4, 'args': {'v': [1, 2, 3, 4]}";
-  private static final String COPY =
-      "kernel void copy(global const float* x, global float* y) { y[get_global_id(0)] ="
-          + " x[get_global_id(0)]; }";
-
   private final Client client = Server.shared().client();
-
-  static String request(String source, String execution, String rest) {
-    return "{\"execution\": "
-        + Client.request(source, execution)
-        + (rest.isEmpty() ? "" : ", ")
-        + rest.replace('\'', '"')
-        + "}";
-  }
-
-  static Answer sweep(Client at, String source, String execution, String rest) {
-    return at.post(
-        "/v1/sweeps", "application/json", request(source, execution, rest).getBytes(UTF_8));
-  }
-
-  /** Each variant's status, or its error's code, in the order in which they were given. */
-  static List<String> outcomes(JsonNode report) {
-    return report
-        .get("results")
-        .valueStream()
-        .sorted(Comparator.comparingInt(row -> row.get("index").asInt()))
-        .map(row -> row.at("/error/code").asString(row.get("status").asString()))
-        .toList();
-  }
-
-  static JsonNode row(JsonNode report, int index) {
-    return report
-        .get("results")
-        .valueStream()
-        .filter(row -> row.get("index").asInt() == index)
-        .findAny()
-        .orElseThrow();
-  }
 
   @Test
   void theFastestCorrectVariantWinsWhateverTheOthersDo() {
@@ -211,82 +154,6 @@ class SweepsTest {
 
     assertThat(outcomes(report)).containsExactly("ok", "wrong");
     client.delete("/v1/programs/" + id).expect(204);
-  }
-
-  @ParameterizedTest
-  @CsvSource(
-      delimiter = '|',
-      quoteCharacter = '"',
-      textBlock =
-          """
-          [1, 2]            | [1.00001, 2]      |                                  | ok
-          [1, 2]            | [1.001, 2]        |                                  | wrong
-          [1, 1e-7]         | [1, 0]            |                                  | ok
-          [1e-9, 2e-9]      | [2e-9, 2e-9]      |                                  | wrong
-          [NaN, Infinity]   | [NaN, Infinity]   |                                  | ok
-          [NaN, 2]          | [1, 2]            | 'absolute': 1e30                 | wrong
-          [1, 2]            | [NaN, 2]          | 'absolute': 1e30                 | wrong
-          [1, 2]            | [Infinity, 2]     | 'relative': 1                    | wrong
-          [0.1, -0.0]       | [0.1, 0]          | 'relative': 0                    | ok
-          [11.5, 2]         | [10, 2]           | 'relative': 0.1, 'absolute': 0.5 | ok
-          [11.6, 2]         | [10, 2]           | 'relative': 0.1, 'absolute': 0.5 | wrong
-          [1e30, 1e30, 5]   | [1e30, 1e30, 6]   |                                  | wrong
-          """)
-  void comparesFloatsWithinTheTolerance(String got, String want, String tolerance, String status) {
-    int length = got.split(",").length;
-
-    JsonNode report =
-        sweep(
-                client,
-                COPY,
-                "'global': %d, 'args': [%s, {'length': %d}]".formatted(length, got, length),
-                "'runs': 1, 'expect': {'y': %s}, 'tolerance': {%s}"
-                    .formatted(want, Objects.toString(tolerance, "")))
-            .ok();
-
-    assertThat(outcomes(report)).containsExactly(status);
-  }
-
-  @Test
-  void comparesIntegersExactlyAndVectorsWithoutTheirPadding() {
-    String source =
-        "kernel void k(global long* n, global float3* p) { n[0] += 1; p[0] += 1; ((global float*)"
-            + " p)[3] = 9; }";
-    String execution = "'global': 1, 'args': [['9007199254740992'], [[1, 2, 3]]]";
-    String rest = "'tolerance': {'absolute': 5}, 'expect': {'n': ['%s'], 'p': [2, 3, 4]}";
-
-    assertThat(outcomes(sweep(client, source, execution, rest.formatted("9007199254740993")).ok()))
-        .containsExactly("ok");
-    assertThat(outcomes(sweep(client, source, execution, rest.formatted("9007199254740992")).ok()))
-        .containsExactly("wrong");
-  }
-
-  @Test
-  void verifiesResidentBuffersWithoutChangingOrLosingThem() {
-    // Kept from a kernel, so the server has no copy to restore it from.
-    String input =
-        client.run(TWICE, FOUR + ", 'keep': ['v']").ok().at("/outputs/v/buffer").asString();
-    String right = client.post("/v1/buffers", "{'dtype': 'int64', 'data': [4, 8, 12, 16]}").id();
-    String execution = "'global': 4, 'args': {'v': {'buffer': '%s'}}".formatted(input);
-
-    JsonNode expected =
-        sweep(
-                client,
-                TWICE,
-                execution,
-                "'vary': {'defines': {'FAULT': [1, 2, 5]}}, 'expect': {'v': {'buffer': '%s'}}"
-                    .formatted(right))
-            .ok();
-    JsonNode unvaried =
-        sweep(client, TWICE, execution, "'variants': [{'defines': {'FAULT': 1}}, {}]").ok();
-
-    assertThat(outcomes(expected)).containsExactly("wrong", "kernel-crashed", "wrong");
-    assertThat(row(expected, 2).get("maxError").asDouble()).isZero();
-    assertThat(outcomes(unvaried)).containsExactly("wrong", "ok");
-    assertThat(Samples.ints(client.get("/v1/buffers/" + input + "/data").bytes()))
-        .containsExactly(2, 4, 6, 8);
-    List.of(input, right).forEach(id -> client.delete("/v1/buffers/" + id).expect(204));
-    Server.awaitNothingReserved(client);
   }
 
   @Test
