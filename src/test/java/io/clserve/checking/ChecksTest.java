@@ -205,6 +205,7 @@ class ChecksTest {
           reduce | 'global': 8, 'local': 4, 'args': [5, [1, 2, 3, 4, 5], {'length': 4}, {'length': 2}]
           blur   | 'global': [2, 2], 'args': [{'shape': [2, 2, 4]}, {'shape': [2, 2, 4]}, 1]
           nbody  | 'buffers': {'p': [0, 0, 0, 1, 1, 1, 1, 1], 'v': {'length': 2}}, 'steps': [{'kernel': 'kick', 'global': 2, 'args': [{'buffer': 'p'}, {'buffer': 'v'}, 1]}, {'kernel': 'drift', 'global': 2, 'args': [{'buffer': 'p'}, {'buffer': 'v'}, 1]}]
+          mandelbrot | 'global': [4, 4], 'args': [[0, 0], 4, 20, {'shape': [4, 4, 4]}]
           heat   |
           bfs    |
           """)
