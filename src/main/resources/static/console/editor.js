@@ -33,7 +33,6 @@ export class Editor {
     mode.$highlightRuleConfig = OPENCL;
     this.#ace = ace.edit("editor", {
       tabSize: 2,
-      wrap: true,
       showPrintMargin: false,
       showFoldWidgets: false,
       enableKeyboardAccessibility: true,
