@@ -16,6 +16,7 @@ import requests
 import safetensors.numpy
 
 ROOT = Path(__file__).resolve().parent.parent
+NOBODY = 65534
 SAFETENSORS = "application/x-safetensors"
 ADD = "kernel void add(global int* v, int n) { v[get_global_id(0)] += n; }"
 CRASH = "kernel void crash(global int* v) { v[1L << 30] = 1; }"
@@ -98,7 +99,7 @@ class Client:
 class Server:
     """A copy of the jar, run from another folder, with the tenants a and b."""
 
-    def __init__(self, folder, settings, heap):
+    def __init__(self, folder, settings, heap, ordinary):
         with socket.socket() as probe:
             probe.bind(("127.0.0.1", 0))
             port = probe.getsockname()[1]
@@ -106,11 +107,18 @@ class Server:
         self.log = folder / "log"
         shutil.copy(ROOT / "target/clserve.jar", folder)
         java = Path(os.environ["JAVA_HOME"], "bin/java")
+        user = {}
+        if ordinary and os.getuid() == 0:
+            user = {"user": NOBODY, "group": NOBODY, "extra_groups": []}
+            os.chown(folder, NOBODY, NOBODY)
+            if subprocess.run(["test", "-x", java], check=False, **user).returncode:
+                # The JDK is in root's home.
+                java = shutil.copytree(java.parent.parent, folder / "jdk") / "bin/java"
         given = [f"server.port={port}", "clserve.data-dir=data", f"clserve.work-dir={folder}"]
         given += ["clserve.auth.keys.a=key-a", "clserve.auth.keys.b=key-b", *settings]
         command = [java, f"-Xmx{heap}", "-jar", "clserve.jar", *(f"--{each}" for each in given)]
         with self.log.open("wb") as log:
-            self.process = subprocess.Popen(command, cwd=folder, stdout=log, stderr=log)
+            self.process = subprocess.Popen(command, cwd=folder, stdout=log, stderr=log, **user)
 
     def client(self, tenant="a"):
         return Client(self.url, f"key-{tenant}")
@@ -124,9 +132,10 @@ class Server:
 
 
 @contextlib.contextmanager
-def serving(*settings, heap="512m"):
+def serving(*settings, heap="512m", ordinary=False):
+    """With ordinary, a server that root starts runs as another user."""
     with tempfile.TemporaryDirectory(prefix="clserve check ") as folder:
-        server = Server(Path(folder), settings, heap)
+        server = Server(Path(folder), settings, heap, ordinary)
         try:
             until(server.is_ready)
             yield server

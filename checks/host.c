@@ -24,13 +24,23 @@ Handle clCreateBuffer(Handle, uint64_t, size_t, void*, int*);
 int clSetKernelArg(Handle, unsigned, size_t, const void*);
 int clEnqueueNDRangeKernel(Handle, Handle, unsigned, size_t*, size_t*, size_t*, unsigned, Handle*,
                            Handle*);
-void* clEnqueueMapBuffer(Handle, Handle, unsigned, uint64_t, size_t, size_t, unsigned, Handle*, Handle*, int*);
+void* clEnqueueMapBuffer(Handle, Handle, unsigned, uint64_t, size_t, size_t, unsigned, Handle*,
+                         Handle*, int*);
 typedef int Transfer(Handle, Handle, unsigned, size_t, size_t, void*, unsigned, Handle*, Handle*);
 Transfer clEnqueueWriteBuffer, clEnqueueReadBuffer;
 int clFinish(Handle);
 int clGetEventProfilingInfo(Handle, unsigned, size_t, void*, size_t*);
 
-enum { GPU = 4, PROFILING = 2, READ_WRITE = 3, PINNED = 0x10, COPY_HOST = 0x20, START = 0x1282, END = 0x1283, RUNS = 9 };
+enum {
+  GPU = 4,
+  PROFILING = 2,
+  READ_WRITE = 3,
+  PINNED = 0x10,
+  COPY_HOST = 0x20,
+  START = 0x1282,
+  END = 0x1283,
+  RUNS = 9
+};
 
 static void check(int status) {
   if (status != 0) {
@@ -74,7 +84,8 @@ int main(int argc, char** argv) {
   check(clSetKernelArg(kernel, 2, sizeof number, &number));
 
   size_t bytes = global * sizeof(float);
-  void* pinned = clEnqueueMapBuffer(queue, clCreateBuffer(context, PINNED, bytes, NULL, NULL), 1, READ_WRITE, 0, bytes, 0, NULL, NULL, NULL);
+  void* pinned = clEnqueueMapBuffer(queue, clCreateBuffer(context, PINNED, bytes, NULL, NULL), 1,
+                                    READ_WRITE, 0, bytes, 0, NULL, NULL, NULL);
 
   double times[RUNS];
   for (int run = 0; run < RUNS; run++) {

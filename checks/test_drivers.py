@@ -62,7 +62,8 @@ def test_typedefs_enums_and_structs_resolve(client):
 def test_scalars_vectors_and_half_buffers(client):
     source = """kernel void k(global long* o, global half* h, char a, ushort b, ulong c, int3 d,
                              uchar16 e) {
-      o[0] = a; o[1] = b; o[2] = c; o[3] = d.z; o[4] = e.sf; vstore_half(vload_half(0, h) * 2, 1, h);
+      o[0] = a; o[1] = b; o[2] = c; o[3] = d.z; o[4] = e.sf;
+      vstore_half(vload_half(0, h) * 2, 1, h);
     }"""
     args = [{"length": 5}, [1.5, 0], -3, 65535, 2**63 - 1, [1, 2, 3], list(range(16))]
 

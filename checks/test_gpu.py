@@ -95,7 +95,9 @@ def test_a_pipeline_costs_little_more_than_a_host_program(client, host, figure):
 
     assert sum(ok(reply).json()["outputs"]["u"]["data"]) == pytest.approx(1, rel=1e-3)
     ours, plain = median(times), host(source, size, 0.25, 10_000)
-    figure(f"10,000 launches: {ours:.0f} us at the client, host {plain:.0f} us, {ours / plain:.2f}x")
+    figure(
+        f"10,000 launches: {ours:.0f} us at the client, host {plain:.0f} us, {ours / plain:.2f}x"
+    )
     assert ours <= 1.2 * plain
 
 

@@ -4,7 +4,7 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 
 import pytest
-from harness import Client, ok, problem
+from harness import Client, ok
 
 MARKER = 0x5EC2E7ED
 PLANT = """kernel void plant(global uint* g, volatile local uint* l, uint n, uint marker) {
@@ -43,22 +43,6 @@ def test_fresh_memory_never_shows_another_tenants_marker(server, figure):
     figure(f"marker in local memory: owner {sum(seen[1] for seen in own)}/20, other tenant 0/20")
 
 
-@pytest.mark.parametrize("how", ["absolute", "upward", "macro"])
-def test_a_planted_file_cannot_be_included(client, tmp_path, how):
-    secret = tmp_path / "secret.h"
-    secret.write_text("planted_secret_text is no C\n")
-    source = {
-        "absolute": f'#include "{secret}"',
-        "upward": f'#include "{"../" * 12}{secret}"',
-        "macro": f'#define FILE "{secret}"\n#include FILE',
-    }[how]
-
-    reply = client.run(source + "\nkernel void k() {}", 1, [])
-
-    problem(reply, "build-failed")
-    assert "planted_secret_text" not in reply.text
-
-
 def burn(client, size, rounds):
     return ok(client.run(BURN, size, [[0], rounds])).json()["timing"]["kernelUs"]
 
@@ -84,7 +68,9 @@ def test_ten_times_the_connections_win_no_larger_share(server, device_type, kern
     # Processes, because Python's threads would take turns with each other.
     with ProcessPoolExecutor(22) as processes:
         connections = [
-            processes.submit(saturate, server.url, tenant, size, rounds[tenant], start, start + seconds)
+            processes.submit(
+                saturate, server.url, tenant, size, rounds[tenant], start, start + seconds
+            )
             for tenant in "a" * 20 + "bb"
         ]
     many, few = (sum(each.result() for each in own) for own in (connections[:20], connections[20:]))

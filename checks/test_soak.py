@@ -54,7 +54,10 @@ def endless(client, chance):
 
 
 def bad_build(client, chance):
-    problem(client.run(f"kernel void k() {{ oops_{chance.randrange(1 << 30)}; }}", 1, []), "build-failed")
+    problem(
+        client.run(f"kernel void k() {{ oops_{chance.randrange(1 << 30)}; }}", 1, []),
+        "build-failed",
+    )
 
 
 def killed_worker(client, chance):
@@ -95,7 +98,11 @@ def test_soak(request, device_type, figure):
         end = time.monotonic() + seconds
 
         def repeat(tenant, actions, pause):
-            client, chance, done = server.client(tenant), random.Random(tenant + str(pause)), Counter()
+            client, chance, done = (
+                server.client(tenant),
+                random.Random(tenant + str(pause)),
+                Counter(),
+            )
             while time.monotonic() < end or len(done) < len(actions):
                 for action in chance.sample(actions, len(actions)):
                     action(client, chance)

@@ -6,12 +6,12 @@ import io.clserve.model.Names;
 import io.clserve.model.Problem;
 import java.io.IOException;
 import java.io.UncheckedIOException;
-import java.io.Writer;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.LongConsumer;
 import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import tools.jackson.core.JacksonException;
@@ -34,6 +34,8 @@ public final class JsonInput {
 
   /** Members and items that are not data. Each costs heap. */
   private static final int MAX_ITEMS = 1 << 18;
+
+  private static final int ITEM_BYTES = 64;
 
   private static final Pattern VALUE_OPENING =
       Pattern.compile("(?s)\\{\\s*\"\\w+\"\\s*:.*|\\[[-+\\d\\s.,eE\\[\\]]{2,}");
@@ -129,6 +131,7 @@ public final class JsonInput {
     for (String name = parser.nextName(); name != null; name = parser.nextName()) {
       parser.nextToken();
       count();
+      HeapUse.add(name.length());
       member.accept(name);
     }
   }
@@ -160,35 +163,40 @@ public final class JsonInput {
 
   /** A string of at most so many characters, or else the problem. */
   public String text(String field, long maxChars, Supplier<Problem> tooLong) {
-    require(parser.currentToken() == JsonToken.VALUE_STRING, field, "a string");
-    var text = new StringBuilder();
-    parser.readString(
-        new Writer() {
-          @Override
-          public void write(char[] chars, int offset, int length) {
-            if (text.length() + (long) length > maxChars) {
-              throw tooLong.get();
-            }
-            text.append(chars, offset, length);
-          }
-
-          @Override
-          public void flush() {}
-
-          @Override
-          public void close() {}
-        });
-    return text.toString();
+    return string(field, maxChars, tooLong, HeapUse::add);
   }
 
   /** A short string. */
   public String name(String field) {
-    return text(
+    String name = fleeting(field);
+    HeapUse.add(name.length());
+    return name;
+  }
+
+  /** A short string that is not kept. */
+  String fleeting(String field) {
+    return string(
         field,
         MAX_NAME_CHARS,
         () ->
             Problem.request(
-                field, "'%s' is longer than %d characters.".formatted(field, MAX_NAME_CHARS)));
+                field, "'%s' is longer than %d characters.".formatted(field, MAX_NAME_CHARS)),
+        _ -> {});
+  }
+
+  private String string(
+      String field, long maxChars, Supplier<Problem> tooLong, LongConsumer moreBytes) {
+    require(parser.currentToken() == JsonToken.VALUE_STRING, field, "a string");
+    var text =
+        new TextCollector(
+            length -> {
+              if (length > maxChars) {
+                throw tooLong.get();
+              }
+            },
+            moreBytes);
+    parser.readString(text);
+    return text.toString();
   }
 
   /** A short string, a number or a boolean, as its text. */
@@ -247,8 +255,15 @@ public final class JsonInput {
     return values.read();
   }
 
+  /** Objects are counted even so, since the parser keeps their names to find duplicates. */
   void skip() {
-    parser.skipChildren();
+    if (isObject()) {
+      members("object", _ -> skip());
+    } else if (isArray()) {
+      while (parser.nextToken() != JsonToken.END_ARRAY) {
+        skip();
+      }
+    }
   }
 
   void require(boolean holds, String field, String expected) {
@@ -266,6 +281,7 @@ public final class JsonInput {
   }
 
   private void count() {
+    HeapUse.add(ITEM_BYTES);
     if (++items > MAX_ITEMS) {
       throw new Problem(
           Code.TOO_LARGE,

@@ -199,7 +199,7 @@ final class JsonValues {
       }
       String text =
           token == JsonToken.VALUE_STRING
-              ? input.name("data").strip()
+              ? input.fleeting("data").strip()
               : input.isObject() ? "an object" : parser.getString();
       input.skip();
       if (text.length() > MAX_NUMBER_CHARS || !NUMBER.matcher(text).matches()) {

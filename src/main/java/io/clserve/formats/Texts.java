@@ -21,7 +21,9 @@ public final class Texts {
 
   public static String decode(MemorySegment bytes) {
     try (Reader reader = reader(bytes)) {
-      return reader.readAllAsString();
+      var text = new TextCollector(_ -> {}, HeapUse::add);
+      reader.transferTo(text);
+      return text.toString();
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }

@@ -4,8 +4,10 @@ import io.clserve.linux.MemoryFile;
 import io.clserve.model.Tenant;
 import io.clserve.protocol.Command;
 import java.lang.foreign.MemorySegment;
+import java.util.Queue;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
 
@@ -19,6 +21,7 @@ public final class Segment implements AutoCloseable {
   private final SharedMemory owner;
   private final Set<Worker> attachedTo = ConcurrentHashMap.newKeySet();
   private final AtomicInteger holders = new AtomicInteger();
+  private final Queue<Runnable> onReturn = new ConcurrentLinkedQueue<>();
 
   Segment(SharedMemory owner, Tenant tenant, long bytes) {
     this.owner = owner;
@@ -37,9 +40,17 @@ public final class Segment implements AutoCloseable {
     return this;
   }
 
+  /** Ties something else that the request holds to this loan. */
+  public void whenReturned(Runnable release) {
+    onReturn.add(release);
+  }
+
   @Override
   public void close() {
     if (holders.decrementAndGet() == 0) {
+      while (!onReturn.isEmpty()) {
+        onReturn.remove().run();
+      }
       owner.giveBack(this);
     }
   }

@@ -83,8 +83,11 @@ final class ProgramStore {
     }
   }
 
-  /** Empty for a damaged file too, which storing the program again replaces. */
-  Optional<Entry> get(Tenant tenant, String id) {
+  /**
+   * Empty for a damaged file too, which storing the program again replaces. One at a time, since
+   * reading takes several times the source's size in heap.
+   */
+  synchronized Optional<Entry> get(Tenant tenant, String id) {
     return ID.matcher(id).matches()
         ? read(file(tenant, id).toFile(), Entry.class)
             .filter(

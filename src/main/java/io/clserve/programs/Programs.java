@@ -40,13 +40,9 @@ public final class Programs {
   }
 
   public Program find(Tenant tenant, String id) {
-    var key = new Key(tenant, id);
-    Program program = recent.getIfPresent(key);
-    if (program == null) {
-      program = new Program(id, store.get(tenant, id).orElseThrow(() -> notFound(id)).program());
-      recent.put(key, program);
-    }
-    return program;
+    return recent.get(
+        new Key(tenant, id),
+        _ -> new Program(id, store.get(tenant, id).orElseThrow(() -> notFound(id)).program()));
   }
 
   /** Builds and describes a program, at no cost to the quota of stored ones. */

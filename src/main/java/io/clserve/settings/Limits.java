@@ -32,6 +32,7 @@ public record Limits(
     @DefaultValue("64KB") DataSize minTransferRate,
     @DefaultValue("20s") Duration transferGrace,
     @Nullable DataSize stagingMemory,
+    @Nullable DataSize textMemory,
     @Nullable DataSize hostCopyMemory,
     @Nullable DataSize jobMemory,
     @Nullable DataSize residentSize,
@@ -69,6 +70,11 @@ public record Limits(
     return orElse(
         residentSize,
         device.type() == DeviceType.CPU ? MEMORY_BYTES / 3 : device.memoryBytes() / 10 * 9);
+  }
+
+  /** A source is copied about five times on its way to the compiler, all on the heap. */
+  public long textBytes() {
+    return orElse(textMemory, Runtime.getRuntime().maxMemory() / 10);
   }
 
   /** Pictures are decoded on the heap. */

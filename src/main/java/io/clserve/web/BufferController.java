@@ -15,7 +15,6 @@ import io.clserve.formats.JsonOutput;
 import io.clserve.formats.Layout;
 import io.clserve.formats.Npy;
 import io.clserve.formats.Tensor;
-import io.clserve.formats.Uploads;
 import io.clserve.formats.Value;
 import io.clserve.model.Code;
 import io.clserve.model.ElementType;
@@ -60,7 +59,7 @@ final class BufferController {
   private final Buffers buffers;
   private final Transfers transfers;
   private final Placement placement;
-  private final Uploads uploads;
+  private final RequestForms forms;
   private final Replicas replicas;
   private final Limits limits;
   private final long pieceBytes;
@@ -70,7 +69,7 @@ final class BufferController {
       Buffers buffers,
       Transfers transfers,
       Placement placement,
-      Uploads uploads,
+      RequestForms forms,
       Replicas replicas,
       Staging staging,
       Settings settings) {
@@ -78,7 +77,7 @@ final class BufferController {
     this.buffers = buffers;
     this.transfers = transfers;
     this.placement = placement;
-    this.uploads = uploads;
+    this.forms = forms;
     this.replicas = replicas;
     this.limits = settings.limits();
     this.pieceBytes = Math.min(PIECE_BYTES, staging.results().maxBytes());
@@ -108,7 +107,7 @@ final class BufferController {
     }
     if (body.kind() == Body.Kind.JSON
         || (body.kind() == Body.Kind.UNSTATED && JsonInput.looksLikeValue(bytes))) {
-      return JsonInput.read(uploads.limitedJson(bytes), "body", JsonInput::value);
+      return forms.readValue(body);
     }
     return Value.of(new Content.Raw(bytes, 0));
   }

@@ -71,14 +71,20 @@ final class ProgramController {
     QueryString query = QueryString.of(request, "device", "store");
     boolean stores = query.flag("store", true);
     Selector asked = query.without("store").selector(limits);
-    ProgramFields fields;
     try (Body body = bodies.receive(request, caller.tenant(), KINDS)) {
-      fields = read(body);
+      ProgramFields fields = read(body);
       asked = fields.device().equals(Selector.ANY) ? asked : fields.device();
       if (replicas.forward(caller.tenant(), asked.id(), body, request, response)) {
         return null;
       }
+      // The body stays open meanwhile, because the source's room on the heap goes with it.
+      return build(caller, fields, asked, stores);
     }
+  }
+
+  private ResponseEntity<Description> build(
+      Caller caller, ProgramFields fields, Selector asked, boolean stores)
+      throws InterruptedException {
     if (!(fields.choice() instanceof ProgramChoice.Inline(ProgramSource source))) {
       throw Problem.request("source", "Give the program's text as 'source'.");
     }
@@ -99,14 +105,9 @@ final class ProgramController {
   }
 
   private ProgramFields read(Body body) {
-    if (body.kind() != Body.Kind.UNSTATED || JsonInput.startsAsObject(body.bytes())) {
-      return forms.read(body, ProgramFields.NAMES).program();
-    }
-    var fields = new ProgramFields(limits);
-    if (body.bytes().byteSize() > 0) {
-      fields.read("source", body.bytes());
-    }
-    return fields;
+    return body.kind() != Body.Kind.UNSTATED || JsonInput.startsAsObject(body.bytes())
+        ? forms.read(body, ProgramFields.NAMES).program()
+        : forms.readSource(body);
   }
 
   @GetMapping

@@ -1,5 +1,6 @@
 package io.clserve.web;
 
+import io.clserve.executions.ProgramFields;
 import io.clserve.executions.RequestFields;
 import io.clserve.formats.JsonInput;
 import io.clserve.formats.JsonOutput;
@@ -32,13 +33,38 @@ final class RequestForms {
 
   private final Limits limits;
   private final Uploads uploads;
+  private final TextMemory heap;
 
-  RequestForms(Settings settings, Uploads uploads) {
+  RequestForms(Settings settings, Uploads uploads, TextMemory heap) {
+    this.heap = heap;
     this.limits = settings.limits();
     this.uploads = uploads;
   }
 
   RequestFields read(Body body, List<String> known) {
+    return heap.read(body, () -> fields(body, known));
+  }
+
+  /** A body that is a source and nothing else. */
+  ProgramFields readSource(Body body) {
+    return heap.read(
+        body,
+        () -> {
+          var fields = new ProgramFields(limits);
+          if (body.bytes().byteSize() > 0) {
+            fields.read("source", body.bytes());
+          }
+          return fields;
+        });
+  }
+
+  /** A body that is one argument value in JSON. */
+  Value readValue(Body body) {
+    return heap.read(
+        body, () -> JsonInput.read(uploads.limitedJson(body.bytes()), "body", JsonInput::value));
+  }
+
+  private RequestFields fields(Body body, List<String> known) {
     var fields = new RequestFields(limits);
     switch (body.kind()) {
       case SAFETENSORS ->
@@ -51,6 +77,10 @@ final class RequestForms {
 
   /** A sweep's form has its own parts beside those of its execution. */
   SweepRequest readSweep(Body body) {
+    return heap.read(body, () -> sweep(body));
+  }
+
+  private SweepRequest sweep(Body body) {
     var fields = new SweepFields(limits);
     switch (body.kind()) {
       case SAFETENSORS ->

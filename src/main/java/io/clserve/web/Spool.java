@@ -99,6 +99,10 @@ final class Spool implements AutoCloseable {
     segment = larger;
   }
 
+  Tenant tenant() {
+    return tenant;
+  }
+
   long size() {
     return size;
   }

@@ -33,7 +33,8 @@ public final class Server implements AutoCloseable {
   private final Process process;
   private final Client client;
 
-  private Server(Map<String, String> environment, List<String> settings) throws IOException {
+  private Server(List<String> wrapper, Map<String, String> environment, List<String> settings)
+      throws IOException {
     folder = Files.createTempDirectory("clserve-test-");
     int port = freePort();
     var byName = new LinkedHashMap<String, String>();
@@ -54,6 +55,7 @@ public final class Server implements AutoCloseable {
                 "-cp",
                 System.getProperty("java.class.path"),
                 "io.clserve.Clserve"));
+    command.addAll(0, wrapper);
     command.addAll(byName.values());
     var builder =
         new ProcessBuilder(command)
@@ -85,8 +87,14 @@ public final class Server implements AutoCloseable {
 
   /** Starts a server, and waits only until it listens or has ended. */
   public static Server launch(Map<String, String> environment, String... settings) {
+    return launch(List.of(), environment, settings);
+  }
+
+  /** The same, under a command that ends by becoming the server. */
+  public static Server launch(
+      List<String> wrapper, Map<String, String> environment, String... settings) {
     try {
-      var server = new Server(environment, List.of(settings));
+      var server = new Server(wrapper, environment, List.of(settings));
       await()
           .atMost(PATIENCE)
           .until(() -> server.log().contains("Started Clserve") || !server.process.isAlive());
@@ -173,10 +181,15 @@ public final class Server implements AutoCloseable {
    * inside its kernel.
    */
   public static ProcessHandle awaitSpinning(Client client) {
+    return awaitSpinning(client, "busy");
+  }
+
+  /** The same for a worker in any state. */
+  public static ProcessHandle awaitSpinning(Client client, String state) {
     ProcessHandle worker =
         await()
             .atMost(PATIENCE)
-            .until(() -> workers(client, "busy"), busy -> !busy.isEmpty())
+            .until(() -> workers(client, state), busy -> !busy.isEmpty())
             .getFirst();
     Duration enough = worker.info().totalCpuDuration().orElseThrow().plusMillis(1500);
     await()
