@@ -104,18 +104,33 @@ want_oclgrind() {
     say 'Oclgrind is not installed, so "check": true will not work. Its Debian package is oclgrind.'
 }
 
-# Unpacks Debian's packages without installing them, which would start Prometheus as a service.
-need_prometheus() {
-  local home="$TOOLS/prometheus" package
-  export PATH="$PATH:$home/usr/bin"
-  has prometheus && has promtool && return
-  say "unpacking Prometheus into $home"
+# unpack FOLDER PACKAGE...: Debian's packages into $TOOLS/FOLDER. Installing would start their services.
+unpack() {
+  local home="$TOOLS/$1" package
+  shift
   mkdir -p "$home"
+  for package; do
+    [ ! -e "$home/.$package" ] || continue
+    say "unpacking $package into $home"
+    apt_ready && (cd "$home" && apt-get download -qq "$package" >&2 &&
+      dpkg-deb -x "$package"_*.deb . && rm ./*.deb && touch ".$package") || return 1
+  done
+}
+
+# Installs the shared libraries that these Debian packages need.
+libraries_of() {
+  local libraries
+  apt_ready || return 1
+  mapfile -t libraries < <(apt-cache depends "$@" | awk '$1 == "Depends:" && $2 ~ /^lib/ { print $2 }')
+  apt_install "${libraries[@]}"
+}
+
+need_prometheus() {
+  local package
+  export PATH="$PATH:$TOOLS/prometheus/usr/bin"
   # Debian 12 has promtool inside prometheus; later ones have it apart.
   for package in prometheus promtool; do
-    if ! has "$package" && apt_ready; then
-      (cd "$home" && apt-get download -qq "$package" >&2 && dpkg-deb -x "$package"_*.deb . && rm ./*.deb) || true
-    fi
+    has "$package" || unpack prometheus "$package" || true
     has "$package" || fail "put prometheus and promtool on the PATH by hand, and run this again"
   done
 }
