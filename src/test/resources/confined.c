@@ -15,17 +15,17 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-static void tell(const char *what, int allowed) {
+static void tell(const char* what, int allowed) {
   printf("%s=%s\n", what, allowed ? "allowed" : "refused");
 }
 
-static char *join(const char *folder, const char *name) {
-  char *path;
+static char* join(const char* folder, const char* name) {
+  char* path;
   if (asprintf(&path, "%s/%s", folder, name) < 0) exit(2);
   return path;
 }
 
-static int connects(int family, int type, void *address, socklen_t size) {
+static int connects(int family, int type, void* address, socklen_t size) {
   return connect(socket(family, type, 0), address, size) == 0;
 }
 
@@ -37,7 +37,7 @@ static int child_leaves_group(void) {
   return status == 0;
 }
 
-int main(int count, char **arguments) {
+int main(int count, char** arguments) {
   if (count != 4) return 2;
   char *folder = arguments[1], *secret = join(folder, "secret");
   struct sockaddr_in port = {AF_INET, htons(atoi(arguments[2])), {htonl(INADDR_LOOPBACK)}};

@@ -73,21 +73,24 @@ class HeapTest {
 
   @Test
   void manySourcesNearTheLimitAtOnceAllRun() {
+    byte[] plain = Client.request(padded(15 * MIB, "plain"), ONE).getBytes(UTF_8);
+    // One such character doubles the size of a string.
+    byte[] wide = Client.request(padded(10 * MIB, "€"), ONE).getBytes(UTF_8);
+    byte[] form =
+        new Form()
+            .field("source", padded(15 * MIB, "form"))
+            .field("global", "1")
+            .field("args", "[[1], 2]")
+            .bytes();
+
     List<Answer> answers =
         together(
-            9,
+            24,
             index ->
-                switch (index % 3) {
-                  case 0 -> client.run(padded(15 * MIB, index), ONE);
-                  // One such character doubles the size of a string.
-                  case 1 -> client.run(padded(10 * MIB, "€" + index), ONE);
-                  default ->
-                      client.run(
-                          new Form()
-                              .field("source", padded(15 * MIB, index))
-                              .field("global", "1")
-                              .field("args", "[[1], 2]"));
-                });
+                index % 3 == 0
+                    ? client.post("/v1/executions", Form.TYPE, form)
+                    : client.post(
+                        "/v1/executions", "application/json", index % 3 == 1 ? plain : wide));
 
     assertThat(answers).allSatisfy(answer -> assertThat(answer.data("v")).isEqualTo("[3]"));
   }
