@@ -22,7 +22,7 @@ MANY_CLIENTS = 32
 FLAT_MIB = (16, 64, 256, 1024)
 FLAT_WITHIN = 1.25
 LONG_KERNEL_SECONDS = 0.5
-SETTLE_SECONDS = 3
+SETTLE_SECONDS = 10
 
 at_most = partial(Target, at_most=True)
 at_least = partial(Target, at_most=False)

@@ -1,5 +1,6 @@
 package io.clserve;
 
+import io.clserve.devices.EarlyStart;
 import io.clserve.settings.Settings;
 import org.springframework.boot.SpringApplication;
 import org.springframework.boot.autoconfigure.SpringBootApplication;
@@ -17,6 +18,8 @@ public final class Clserve {
     if (!System.getProperty("os.name").equals("Linux")) {
       throw new IllegalStateException("clserve runs on Linux only");
     }
-    SpringApplication.run(Clserve.class, arguments);
+    var application = new SpringApplication(Clserve.class);
+    application.addInitializers(new EarlyStart());
+    application.run(arguments);
   }
 }

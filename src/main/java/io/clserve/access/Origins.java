@@ -15,6 +15,8 @@ public final class Origins {
   private static final Pattern LOOPBACK =
       Pattern.compile("(?i)localhost|.+\\.localhost|127(\\.\\d{1,3}){3}|\\[::1]|0\\.0\\.0\\.0");
 
+  private static final Pattern PORT = Pattern.compile(":\\d+$");
+
   private final Access access;
   private final Settings.Auth auth;
 
@@ -26,7 +28,7 @@ public final class Origins {
   public void check(@Nullable String origin, @Nullable String host) {
     // A page can point a name of its own at 127.0.0.1, and then counts as the same origin. It has
     // no key, though.
-    String name = requireNonNullElse(host, "localhost").replaceFirst(":\\d+$", "");
+    String name = PORT.matcher(requireNonNullElse(host, "localhost")).replaceFirst("");
     if (access.isOpen()
         && !LOOPBACK.matcher(name).matches()
         && auth.allowedHosts().stream().noneMatch(name::equalsIgnoreCase)) {

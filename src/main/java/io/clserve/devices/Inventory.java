@@ -1,29 +1,17 @@
 package io.clserve.devices;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
 import io.clserve.model.Code;
-import io.clserve.model.DeviceInfo;
 import io.clserve.model.DeviceType;
 import io.clserve.model.Names;
-import io.clserve.model.PlatformInfo;
 import io.clserve.model.Problem;
-import io.clserve.pool.Driver;
-import io.clserve.pool.Pools;
-import io.clserve.pool.Sandbox;
-import io.clserve.pool.Target;
-import io.clserve.pool.WorkerStarter;
 import io.clserve.settings.Settings;
-import java.io.IOException;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.Comparator;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.concurrent.ExecutionException;
-import java.util.concurrent.Executors;
-import java.util.concurrent.Future;
 import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
 
@@ -34,62 +22,18 @@ public final class Inventory {
       "Install your GPU vendor's OpenCL driver, or PoCL to run on the CPU (on Debian or Ubuntu:"
           + " apt-get install pocl-opencl-icd ocl-icd-libopencl1), and restart.";
 
-  private final List<Platform> platforms = new ArrayList<>();
-  private final List<Device> devices = new ArrayList<>();
-  private final List<String> driverFailures = new ArrayList<>();
+  private final List<Platform> platforms;
+  private final List<Device> devices;
+  private final List<String> driverFailures;
   private final @Nullable DeviceType wantedType;
 
-  Inventory(Settings settings, Sandbox sandbox, WorkerStarter starter, Pools pools)
-      throws IOException, InterruptedException {
+  Inventory(Settings settings, Discovery discovery)
+      throws ExecutionException, InterruptedException {
     wantedType = settings.deviceType();
-    var answers = new LinkedHashMap<Driver, Future<List<PlatformInfo>>>();
-    try (var threads = Executors.newCachedThreadPool()) {
-      Driver.installed(sandbox.driverEnvironment())
-          .forEach(driver -> answers.put(driver, threads.submit(() -> starter.describe(driver))));
-    }
-    for (var answer : answers.entrySet()) {
-      try {
-        add(answer.getKey(), answer.getValue().get(), pools);
-      } catch (ExecutionException e) {
-        driverFailures.add(
-            answer.getKey() + " failed: " + requireNonNull(e.getCause()).getMessage());
-      }
-    }
-  }
-
-  private void add(Driver driver, List<PlatformInfo> found, Pools pools) {
-    if (found.isEmpty()) {
-      driverFailures.add(driver + " offers no platform");
-    }
-    for (int place = 0; place < found.size(); place++) {
-      PlatformInfo info = found.get(place);
-      // A simulator is no device, and one driver can be registered under two names.
-      if (info.name().equals("Oclgrind")
-          || platforms.stream()
-              .anyMatch(
-                  known ->
-                      known.info().name().equals(info.name())
-                          && known.info().version().equals(info.version()))) {
-        continue;
-      }
-      var platform = new Platform(platforms.size(), info);
-      platforms.add(platform);
-      for (int index = 0; index < info.devices().size(); index++) {
-        DeviceInfo device = info.devices().get(index);
-        String id =
-            device.type()
-                + "-"
-                + devices.stream().filter(known -> known.info().type() == device.type()).count();
-        devices.add(
-            new Device(
-                id,
-                platform,
-                device,
-                device.unusableReason() == null
-                    ? pools.open(new Target(id, driver, place, index, device))
-                    : null));
-      }
-    }
+    Discovery.Found found = discovery.await();
+    platforms = found.platforms();
+    devices = found.devices();
+    driverFailures = found.driverFailures();
   }
 
   public List<Platform> platforms() {

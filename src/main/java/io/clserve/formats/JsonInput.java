@@ -213,7 +213,8 @@ public final class JsonInput {
     String text = word(field).strip();
     try {
       long value =
-          JsonValues.NUMBER.matcher(text).matches()
+          parser.currentToken() == JsonToken.VALUE_NUMBER_INT
+                  || JsonValues.NUMBER.matcher(text).matches()
               ? Scalars.parse(text.toCharArray(), text.length(), DType.INT64)
               : -1;
       if (value >= min) {

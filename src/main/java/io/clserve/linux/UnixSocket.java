@@ -90,21 +90,23 @@ public final class UnixSocket implements AutoCloseable {
    * unless that is 0.
    */
   public long send(MemorySegment bytes, int passed) {
+    long sent =
+        passed == NO_DESCRIPTOR
+            ? Libc.attempt(
+                "send", descriptor, bytes.address(), bytes.byteSize(), MSG_DONTWAIT_NOSIGNAL)
+            : sendWith(bytes, passed);
+    if (sent < 0 && sent != -Libc.EAGAIN) {
+      throw new SystemCallException("send", (int) -sent);
+    }
+    return Math.max(sent, 0);
+  }
+
+  private long sendWith(MemorySegment bytes, int passed) {
     try (var arena = Arena.ofConfined()) {
       MemorySegment control =
-          passed == NO_DESCRIPTOR
-              ? MemorySegment.NULL
-              : arena.allocateFrom(JAVA_INT, 20, 0, SOL_SOCKET, SCM_RIGHTS, passed, 0);
-      long sent =
-          Libc.attempt(
-              "sendmsg",
-              descriptor,
-              message(arena, bytes, control).address(),
-              MSG_DONTWAIT_NOSIGNAL);
-      if (sent < 0 && sent != -Libc.EAGAIN) {
-        throw new SystemCallException("sendmsg", (int) -sent);
-      }
-      return Math.max(sent, 0);
+          arena.allocateFrom(JAVA_INT, 20, 0, SOL_SOCKET, SCM_RIGHTS, passed, 0);
+      return Libc.attempt(
+          "sendmsg", descriptor, message(arena, bytes, control).address(), MSG_DONTWAIT_NOSIGNAL);
     }
   }
 

@@ -38,6 +38,11 @@ public record DeviceInfo(
     return name().startsWith("Oclgrind");
   }
 
+  /** Whether its kernels run on the host's own cores. */
+  public boolean runsOnHost() {
+    return type == DeviceType.CPU || isSimulator();
+  }
+
   public boolean isNvidia() {
     return number("vendor_id") == 0x10de;
   }

@@ -1,6 +1,7 @@
 package io.clserve.model;
 
 import java.util.Locale;
+import java.util.regex.Pattern;
 
 /**
  * One parameter of a kernel.
@@ -11,6 +12,8 @@ import java.util.Locale;
  */
 public record Parameter(
     String name, String declaredType, Space space, boolean readOnly, ElementType element) {
+  private static final Pattern IMAGE = Pattern.compile("image[123]d\\w*_t");
+
   /** OpenCL's address spaces. Images are global. */
   public enum Space {
     PRIVATE,
@@ -25,7 +28,7 @@ public record Parameter(
   }
 
   public boolean isImage() {
-    return element.name().matches("image[123]d\\w*_t");
+    return element.name().startsWith("image") && IMAGE.matcher(element.name()).matches();
   }
 
   public boolean isSampler() {

@@ -32,7 +32,7 @@ public record Shape(List<Long> axes) {
   }
 
   public static Shape of(long... axes) {
-    return new Shape(Arrays.stream(axes).boxed().toList());
+    return new Shape(axes.length == 1 ? List.of(axes[0]) : Arrays.stream(axes).boxed().toList());
   }
 
   public long count() {

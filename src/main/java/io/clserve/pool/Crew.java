@@ -4,16 +4,19 @@ import static java.util.Objects.requireNonNullElse;
 
 import io.clserve.linux.UnixSocket;
 import io.clserve.protocol.Command;
+import io.clserve.protocol.Reply;
 import io.clserve.settings.Settings;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import org.apache.commons.io.FileUtils;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -24,7 +27,15 @@ import org.slf4j.LoggerFactory;
 final class Crew {
   private static final Logger LOG = LoggerFactory.getLogger(Crew.class);
   private static final int MAX_STARTING = 2;
+  private static final Duration TEST_BUILD_TIMEOUT = Duration.ofMinutes(1);
+
+  /** A start would slow the request that has just taken the last spare. */
+  private static final Duration SPARE_DELAY = Duration.ofMillis(100);
+
   private static final long IMMOVABLE_NANOS = Duration.ofSeconds(10).toNanos();
+
+  /** A CPU driver's compiler doubles a worker's memory, and never gives that back. */
+  private static final long COMPILER_IDLE_NANOS = Duration.ofSeconds(5).toNanos();
 
   /** What the pool does for itself with an idle worker. */
   private interface Chore {
@@ -43,6 +54,7 @@ final class Crew {
   private int starting;
   private int movingOut;
   private boolean testing;
+  private volatile Command.@Nullable Load testProgram;
   private boolean closed;
 
   /**
@@ -114,12 +126,14 @@ final class Crew {
         && roster.seats.size() + starting < maxWorkers
         && health.mayStartWorker(now)) {
       starting++;
-      Thread.ofPlatform().daemon().name("worker-start").start(this::startWorker);
+      Duration delay = lacking == 0 && !roster.seats.isEmpty() ? SPARE_DELAY : Duration.ZERO;
+      Thread.ofPlatform().daemon().name("worker-start").start(() -> startWorker(delay));
     }
   }
 
-  private void startWorker() {
+  private void startWorker(Duration delay) {
     try {
+      Thread.sleep(delay);
       var seat = new Seat(new Worker(starter.start(target)));
       synchronized (lock) {
         roster.seats.add(seat);
@@ -170,12 +184,10 @@ final class Crew {
     Set<Seat> cluttered = seats.stream().filter(this::isCluttered).collect(Collectors.toSet());
     synchronized (lock) {
       long now = System.nanoTime();
-      for (Seat seat :
-          seats.stream().filter(each -> each.share != null && each.isIdle()).toList()) {
-        if (cluttered.contains(seat) && now - seat.immovableUntilNanos >= 0) {
+      for (Seat seat : seats.stream().filter(Seat::isIdle).toList()) {
+        if (cluttered.contains(seat) && seat.share != null && now - seat.immovableUntilNanos >= 0) {
           evict(seat, now);
-        } else if (seat.worker.occupant() == null
-            && now - seat.sinceNanos > settings.workers().idle().toNanos()) {
+        } else if (hasIdledOut(seat, now)) {
           seat.worker.process.kill(Death.RETIRED);
         } else if (seat.worker.hasDeferred()) {
           inBackground(seat, Worker::sendDeferred);
@@ -184,6 +196,15 @@ final class Crew {
       dispatch.run();
       testIfDue();
     }
+  }
+
+  private boolean hasIdledOut(Seat seat, long now) {
+    long idle = now - seat.sinceNanos;
+    return seat.worker.occupant() == null
+        && ((seat.share != null && idle > settings.workers().idle().toNanos())
+            || (target.info().runsOnHost()
+                && seat.worker.hasCompiled()
+                && idle > COMPILER_IDLE_NANOS));
   }
 
   /** Drivers leave compiled kernels in the scratch folder. */
@@ -201,15 +222,17 @@ final class Crew {
     Optional<Seat> tester = roster.tester();
     if (!testing && health.needsTest(System.nanoTime()) && tester.isPresent()) {
       testing = true;
+      boolean spare = tester.get().share == null;
       inBackground(
           tester.get(),
           worker -> {
             try {
-              worker.perform(new Command.SelfTest(), UnixSocket.NO_DESCRIPTOR, 0);
+              test(worker, spare);
               synchronized (lock) {
                 health.worked(System.nanoTime());
               }
             } catch (WorkerLost e) {
+              testProgram = null;
               failed(true, "a test kernel failed: " + e.getMessage());
             } finally {
               synchronized (lock) {
@@ -218,6 +241,25 @@ final class Crew {
             }
           });
     }
+  }
+
+  /**
+   * On a CPU the test kernel is compiled once, and by a spare, since other tenants' workers will
+   * run it.
+   */
+  private void test(Worker worker, boolean spare) throws InterruptedException {
+    if (testProgram == null
+        && spare
+        && target.info().runsOnHost()
+        && worker.compile(
+                new Command.Compile("", Command.SelfTest.SOURCE, Map.of(), List.of(), ""),
+                TEST_BUILD_TIMEOUT)
+            instanceof Reply.Compiled compiled) {
+      testProgram = new Command.Load(Command.SelfTest.PROGRAM, compiled.binary(), "");
+    }
+    Command.Load built = testProgram;
+    worker.load(built == null ? List.of() : List.of(built));
+    worker.perform(new Command.SelfTest(), UnixSocket.NO_DESCRIPTOR, 0);
   }
 
   private void inBackground(Seat seat, Chore chore) {

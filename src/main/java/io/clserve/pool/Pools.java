@@ -7,10 +7,8 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledExecutorService;
 import org.springframework.context.ApplicationEventPublisher;
 import org.springframework.scheduling.annotation.Scheduled;
-import org.springframework.stereotype.Component;
 
 /** The pool of each device. */
-@Component
 public final class Pools implements AutoCloseable {
   private final Settings settings;
   private final WorkerStarter starter;
@@ -20,7 +18,7 @@ public final class Pools implements AutoCloseable {
       Executors.newSingleThreadScheduledExecutor(
           Thread.ofPlatform().daemon().name("pool-timer").factory());
 
-  Pools(Settings settings, WorkerStarter starter, ApplicationEventPublisher events) {
+  public Pools(Settings settings, WorkerStarter starter, ApplicationEventPublisher events) {
     this.settings = settings;
     this.starter = starter;
     this.events = events;

@@ -17,10 +17,8 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
-import org.springframework.stereotype.Component;
 
 /** Decides what a worker inherits and may touch. */
-@Component
 public final class Sandbox {
   private static final Logger LOG = LoggerFactory.getLogger(Sandbox.class);
   private static final Pattern DRIVER_VARIABLE =
@@ -53,7 +51,7 @@ public final class Sandbox {
   private final List<String> missing;
   private final Map<String, String> environment = new HashMap<>();
 
-  Sandbox(Settings settings) {
+  public Sandbox(Settings settings) {
     this.settings = settings;
     System.getenv()
         .forEach(

@@ -55,7 +55,11 @@ final class Share {
 
   /** Whether it wants the device now, or is only between two calls that keep the device busy. */
   boolean isContending(long now) {
-    return demand() > 0 || now - lastReleaseNanos < Math.min(lastHeldNanos, MAX_GAP_NANOS);
+    return demand() > 0 || isBetweenCalls(now);
+  }
+
+  boolean isBetweenCalls(long now) {
+    return now - lastReleaseNanos < Math.min(lastHeldNanos, MAX_GAP_NANOS);
   }
 
   long usedUpTo(long now) {

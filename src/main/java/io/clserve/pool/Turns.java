@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Turns {
   /** How far ahead a tenant may get before the turn passes, since changing processes is slow. */
-  private static final long SLICE_NANOS = Duration.ofMillis(2).toNanos();
+  private static final long SLICE_NANOS = Duration.ofMillis(5).toNanos();
 
   /** How far ahead a tenant may get before it waits even though the device has room. */
   private static final long SLACK_NANOS = Duration.ofMillis(20).toNanos();
@@ -92,6 +92,7 @@ final class Turns {
   boolean mayStart(Share share, long now) {
     int young = 0;
     int allowed = maxRunning;
+    boolean awaited = false;
     for (Share other : shares.values()) {
       for (Seat seat : other.running) {
         young += now - seat.sinceNanos < spillNanos ? 1 : 0;
@@ -103,11 +104,13 @@ final class Turns {
       // share.
       if (!other.equals(share) && other.isContending(now)) {
         allowed = Math.min(allowed, Math.max(1, other.demand()));
+        awaited |= other.isBetweenCalls(now);
       }
     }
     return young < lanes
         && share.running.size() < allowed
-        && (running == 0 || share.usedNanos - leastUsedBesides(share, now) <= SLACK_NANOS);
+        && ((running == 0 && !awaited)
+            || share.usedNanos - leastUsedBesides(share, now) <= SLACK_NANOS);
   }
 
   /** Whether nothing is running whose end a timed run should wait for. */

@@ -9,18 +9,16 @@ import java.nio.file.LinkOption;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import org.apache.commons.io.FileUtils;
-import org.springframework.stereotype.Component;
 
 /** This server's private temporary folder, which holds each worker's scratch folder. */
-@Component
-final class WorkFolder implements AutoCloseable {
+public final class WorkFolder implements AutoCloseable {
   private static final String PREFIX = "clserve-run-";
   private static final String LOCK = "lock";
 
   private final Path root;
   private final FileChannel lock;
 
-  WorkFolder(Settings settings) throws IOException {
+  public WorkFolder(Settings settings) throws IOException {
     Path parent = Files.createDirectories(settings.workDir()).toRealPath();
     root = Files.createTempDirectory(parent, PREFIX);
     Path unnamed = Files.createTempFile(root, null, null);

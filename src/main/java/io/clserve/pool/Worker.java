@@ -33,6 +33,7 @@ public final class Worker {
   private volatile long residentBytes;
   private final AtomicBoolean used = new AtomicBoolean();
   private long deviceNanos;
+  private volatile boolean compiled;
   volatile boolean accompanied;
 
   Worker(WorkerProcess process) {
@@ -130,6 +131,7 @@ public final class Worker {
   }
 
   public Reply compile(Command.Compile compile, Duration timeout) throws InterruptedException {
+    compiled = true;
     return process.call(compile, UnixSocket.NO_DESCRIPTOR, WorkerProcess.Bounds.of(timeout, 0));
   }
 
@@ -219,6 +221,10 @@ public final class Worker {
     long nanos = deviceNanos;
     deviceNanos = 0;
     return nanos;
+  }
+
+  boolean hasCompiled() {
+    return compiled;
   }
 
   /** Whether it was lent since this was last asked. */

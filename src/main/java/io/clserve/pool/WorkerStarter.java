@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import io.clserve.confinement.Launcher;
 import io.clserve.linux.UnixSocket;
+import io.clserve.model.DeviceInfo;
 import io.clserve.model.Ids;
 import io.clserve.model.PlatformInfo;
 import io.clserve.protocol.Command;
@@ -20,10 +21,9 @@ import java.util.Optional;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
-import org.springframework.stereotype.Component;
+import org.jspecify.annotations.Nullable;
 
 /** Starts worker processes. */
-@Component
 public final class WorkerStarter implements AutoCloseable {
   private static final Duration START_TIMEOUT = Duration.ofSeconds(60);
   private static final Duration DESCRIBE_TIMEOUT = Duration.ofSeconds(30);
@@ -38,7 +38,7 @@ public final class WorkerStarter implements AutoCloseable {
       Executors.newSingleThreadExecutor(
           Thread.ofPlatform().daemon().name("worker-parent").factory());
 
-  WorkerStarter(Settings settings, Sandbox sandbox, WorkFolder folder) {
+  public WorkerStarter(Settings settings, Sandbox sandbox, WorkFolder folder) {
     this.settings = settings;
     this.sandbox = sandbox;
     this.folder = folder;
@@ -49,7 +49,7 @@ public final class WorkerStarter implements AutoCloseable {
    * Blocks in native code.
    */
   public List<PlatformInfo> describe(Driver driver) throws IOException, InterruptedException {
-    WorkerProcess process = launch(driver, false, Duration.ZERO);
+    WorkerProcess process = launch(driver, null);
     try {
       return process
           .expect(
@@ -67,7 +67,7 @@ public final class WorkerStarter implements AutoCloseable {
 
   /** A worker with a context on the device. Blocks in native code. */
   WorkerProcess start(Target target) throws IOException, InterruptedException {
-    WorkerProcess process = launch(target.driver(), true, settings.workers().spinOn(target.info()));
+    WorkerProcess process = launch(target.driver(), target.info());
     try {
       var open =
           new Command.Open(
@@ -83,8 +83,10 @@ public final class WorkerStarter implements AutoCloseable {
     }
   }
 
-  private WorkerProcess launch(Driver driver, boolean confined, Duration spin)
+  /** Without a device, the process only describes the driver's. */
+  private WorkerProcess launch(Driver driver, @Nullable DeviceInfo device)
       throws IOException, InterruptedException {
+    Duration spin = device == null ? Duration.ZERO : settings.workers().spinOn(device);
     Path scratch = folder.newScratch();
     String socketName = "clserve-" + Ids.randomHex(16);
     Process process = null;
@@ -92,15 +94,19 @@ public final class WorkerStarter implements AutoCloseable {
       List<String> worker =
           java(
               scratch,
+              device != null && (!device.runsOnHost() || Boolean.getBoolean("wt")),
               "io.clserve.worker.WorkerMain",
               List.of(Integer.toString(Launcher.CONTROL_DESCRIPTOR), spin.toString()));
       var builder =
           new ProcessBuilder(
               java(
                   scratch,
+                  false,
                   Launcher.class.getName(),
                   Launcher.arguments(
-                      socketName, confined ? sandbox.policy(driver, scratch) : null, worker)));
+                      socketName,
+                      device == null ? null : sandbox.policy(driver, scratch),
+                      worker)));
       setEnvironment(builder.environment(), driver, scratch);
       process =
           parent.submit(builder.directory(scratch.toFile()).redirectErrorStream(true)::start).get();
@@ -123,13 +129,15 @@ public final class WorkerStarter implements AutoCloseable {
     }
   }
 
-  private static List<String> java(Path scratch, String mainClass, List<String> arguments) {
+  private static List<String> java(
+      Path scratch, boolean optimised, String mainClass, List<String> arguments) {
     var command =
         new ArrayList<>(
             List.of(
                 Sandbox.JAVA_HOME.resolve("bin/java").toString(),
                 "-XX:+UseSerialGC",
-                "-XX:TieredStopAtLevel=1",
+                // The optimising compiler pays where calls take microseconds, and costs memory.
+                "-XX:TieredStopAtLevel=" + (optimised ? 4 : 1),
                 "-Xms16m",
                 "-Xmn8m",
                 "-Xmx1g",

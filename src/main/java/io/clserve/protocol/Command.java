@@ -15,8 +15,11 @@ public sealed interface Command {
   record Open(int platform, int device, String expectedName, int maxStdoutBytes, int maxPackedBytes)
       implements Command {}
 
-  /** Runs a tiny built-in kernel and checks its answer. */
-  record SelfTest() implements Command {}
+  /** Runs a tiny kernel and checks its answer. It is compiled unless it has been loaded. */
+  record SelfTest() implements Command {
+    public static final String PROGRAM = "self-test";
+    public static final String SOURCE = "kernel void check(global int* v) { v[0] = v[0] * 3 + 1; }";
+  }
 
   /** Maps the shared memory that comes with it. */
   record Attach(long segment, long bytes) implements Command {}

@@ -64,10 +64,11 @@ public record Settings(
       @DefaultValue Map<String, String> environment) {
     /** Spinning takes up to three cores, which a CPU device needs for its kernels. */
     public Duration spinOn(DeviceInfo device) {
-      boolean coresToSpare =
-          device.type() != DeviceType.CPU
-              && !device.isSimulator()
-              && Runtime.getRuntime().availableProcessors() >= 6;
+      return spin == null && device.runsOnHost() ? Duration.ZERO : serverSpin();
+    }
+
+    public Duration serverSpin() {
+      boolean coresToSpare = Runtime.getRuntime().availableProcessors() >= 6;
       return requireNonNullElse(spin, Duration.ofNanos(coresToSpare ? 250_000 : 0));
     }
 

@@ -16,6 +16,7 @@ import io.clserve.model.Problem;
 import io.clserve.settings.Limits;
 import io.clserve.settings.Settings;
 import io.clserve.sweeps.Report;
+import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
 import java.io.StringWriter;
@@ -75,15 +76,19 @@ final class Answers {
     }
   }
 
-  void send(Outcome outcome, Format format, HttpServletResponse response) throws IOException {
+  void send(
+      Outcome outcome, Format format, HttpServletRequest request, HttpServletResponse response)
+      throws IOException {
     if (outcome instanceof Report report) {
-      new ResponseSink(response, format, report.json().byteSize(), limits).write(report.json());
+      new ResponseSink(request, response, format, report.json().byteSize(), limits)
+          .write(report.json());
     } else {
-      sendResult((Result) outcome, format, response);
+      sendResult((Result) outcome, format, request, response);
     }
   }
 
-  private void sendResult(Result result, Format format, HttpServletResponse response)
+  private void sendResult(
+      Result result, Format format, HttpServletRequest request, HttpServletResponse response)
       throws IOException {
     Download download =
         switch (format) {
@@ -104,7 +109,7 @@ final class Answers {
           }
         };
     response.setHeader("Server-Timing", serverTiming(result.timing()));
-    download.body().writeTo(new ResponseSink(response, format, download.bytes(), limits));
+    download.body().writeTo(new ResponseSink(request, response, format, download.bytes(), limits));
   }
 
   /** The one output. What its format has no place for goes into headers. */

@@ -11,6 +11,7 @@ import io.clserve.pool.SharedMemory;
 import io.clserve.pool.Staging;
 import io.clserve.settings.Limits;
 import io.clserve.settings.Settings;
+import jakarta.servlet.ServletInputStream;
 import jakarta.servlet.http.HttpServletRequest;
 import java.io.IOException;
 import java.net.SocketTimeoutException;
@@ -74,7 +75,7 @@ final class Bodies {
     try {
       List<Body.Part> parts = kind == Body.Kind.FORM ? parts(request, spool) : List.of();
       if (kind != Body.Kind.FORM) {
-        spool.append(request.getInputStream()::read);
+        spool.append(source(request));
       }
       received = true;
       return new Body(kind, spool, parts);
@@ -85,6 +86,14 @@ final class Bodies {
         spool.close();
       }
     }
+  }
+
+  private static Spool.Source source(HttpServletRequest request) throws IOException {
+    ServletInputStream stream = request.getInputStream();
+    return request.getContentLengthLong() >= Wire.MIN_BYTES
+            && request.getServletConnection() instanceof Wire wire
+        ? into -> wire.read(stream, into)
+        : stream::read;
   }
 
   static Problem broken(Exception e) {
@@ -129,7 +138,7 @@ final class Bodies {
   private static Body.Kind kindOf(HttpServletRequest request, List<Body.Kind> accepted) {
     String type =
         requireNonNullElse(request.getContentType(), "")
-            .replaceFirst(";.*", "")
+            .split(";", 2)[0]
             .strip()
             .toLowerCase(Locale.ROOT);
     String known =

@@ -175,7 +175,7 @@ final class BufferController {
           whole -> {
             try (JsonGenerator out =
                 JsonOutput.MAPPER.createGenerator(
-                    new ResponseSink(response, format, Download.UNKNOWN, limits))) {
+                    new ResponseSink(request, response, format, Download.UNKNOWN, limits))) {
               JsonOutput.write(out, new Tensor(layout, whole), Encoding.NESTED);
             }
           });
@@ -202,7 +202,8 @@ final class BufferController {
         piece -> {
           if (sink.isEmpty()) {
             range.announce(response);
-            sink.add(new ResponseSink(response, format, header.length + range.bytes(), limits));
+            sink.add(
+                new ResponseSink(request, response, format, header.length + range.bytes(), limits));
             sink.getFirst().write(header);
           }
           sink.getFirst().write(piece);

@@ -66,7 +66,7 @@ final class ExecutionController {
     this.limits = settings.limits();
   }
 
-  @PostMapping("/v1/executions")
+  /** Reached through {@link ExecutionServlet}. */
   void run(Caller caller, HttpServletRequest request, HttpServletResponse response)
       throws InterruptedException, IOException {
     long startNanos = System.nanoTime();
@@ -94,7 +94,7 @@ final class ExecutionController {
       }
     }
     try (result) {
-      answers.send(result, format, response);
+      answers.send(result, format, request, response);
     }
   }
 
@@ -126,7 +126,7 @@ final class ExecutionController {
       }
     }
     try (report) {
-      answers.send(report, format, response);
+      answers.send(report, format, request, response);
     }
   }
 

@@ -68,6 +68,7 @@ final class JobController {
           outcome instanceof Result result
               ? formatFor(result, job, request)
               : Format.ofReport(request),
+          request,
           response);
       job.delivered();
     }

@@ -2,6 +2,7 @@ package io.clserve.web;
 
 import static java.util.Objects.requireNonNull;
 
+import io.clserve.cluster.Departure;
 import io.clserve.model.Tenant;
 import io.clserve.pool.Caller;
 import io.clserve.pool.Drain;
@@ -12,8 +13,12 @@ import java.security.Principal;
 import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.boot.web.servlet.ServletRegistrationBean;
+import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.core.MethodParameter;
+import org.springframework.util.function.SingletonSupplier;
 import org.springframework.web.bind.support.WebDataBinderFactory;
 import org.springframework.web.context.request.NativeWebRequest;
 import org.springframework.web.method.support.HandlerMethodArgumentResolver;
@@ -51,12 +56,24 @@ class WebSetup implements WebMvcConfigurer, HandlerMethodArgumentResolver, Handl
       @Nullable ModelAndViewContainer container,
       NativeWebRequest request,
       @Nullable WebDataBinderFactory binders) {
+    return callerOf(
+        requireNonNull(request.getNativeRequest(HttpServletRequest.class)),
+        requireNonNull(request.getNativeResponse(HttpServletResponse.class)));
+  }
+
+  Caller callerOf(HttpServletRequest request, HttpServletResponse response) {
     return new Caller(
-        tenantOf(request.getUserPrincipal()),
-        patience,
-        RequestIds.assign(
-            requireNonNull(request.getNativeRequest(HttpServletRequest.class)),
-            requireNonNull(request.getNativeResponse(HttpServletResponse.class))));
+        tenantOf(request.getUserPrincipal()), patience, RequestIds.assign(request, response));
+  }
+
+  /** The controller is fetched late, because it waits for the devices to be found. */
+  @Bean
+  ServletRegistrationBean<ExecutionServlet> executionServlet(
+      ObjectProvider<ExecutionController> controller, Problems problems, Departure departure) {
+    return new ServletRegistrationBean<>(
+        new ExecutionServlet(
+            SingletonSupplier.of(() -> controller.getObject()), this, problems, drain, departure),
+        ExecutionServlet.PATH);
   }
 
   static Tenant tenantOf(@Nullable Principal principal) {

@@ -14,7 +14,7 @@ import java.util.concurrent.ThreadLocalRandom;
 
 /** The programs that are ready to launch in this worker. The server decides which stay. */
 final class LoadedPrograms {
-  private static final String SELF_TEST = "self-test";
+  private static final String SELF_TEST = Command.SelfTest.PROGRAM;
 
   private static final int INSTANCES = 32;
 
@@ -57,10 +57,7 @@ final class LoadedPrograms {
   /** Shows that the device still compiles and computes. */
   void selfTest(CommandQueue queue) {
     if (!loaded.containsKey(SELF_TEST)) {
-      add(
-          SELF_TEST,
-          Program.fromSource(context, "kernel void check(global int* v) { v[0] = v[0] * 3 + 1; }"),
-          "");
+      add(SELF_TEST, Program.fromSource(context, Command.SelfTest.SOURCE), "");
     }
     int sent = ThreadLocalRandom.current().nextInt(1 << 20);
     int got = Probe.run(context, queue, kernel(SELF_TEST, "check", 0), new int[] {sent})[0];

@@ -46,6 +46,7 @@ final class PackedRunner {
 
   PackedRunner(
       CommandQueue queue,
+      CommandQueue transfers,
       Segments segments,
       LoadedPrograms programs,
       Printed printed,
@@ -58,7 +59,7 @@ final class PackedRunner {
     this.printed = printed;
     this.status = status;
     Device device = context.devices().getFirst();
-    transfers = CommandQueue.withoutProfiling(context, device);
+    this.transfers = transfers;
     alignment = Math.max(128, device.info().number("mem_base_addr_align") / Byte.SIZE);
     whole = Memory.buffer(context, maxBytes);
     MemorySegment host = Arena.global().allocate(2L * maxBytes, 4096);

@@ -15,7 +15,6 @@ import io.clserve.protocol.Status;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
-import java.util.Arrays;
 import java.util.Deque;
 import java.util.IdentityHashMap;
 import java.util.List;
@@ -25,8 +24,9 @@ import org.jspecify.annotations.Nullable;
 /**
  * Enqueues the steps of a run, round after round, and adds up their times on the device.
  *
- * <p>A profiling event costs as much as a tiny kernel. So while steps are tiny, only one round in
- * {@link #SAMPLE_STRIDE} is timed, and stands for those up to the next.
+ * <p>Profiling costs as much as a tiny kernel. So while steps are tiny, only one round in {@link
+ * #SAMPLE_STRIDE} is timed, and stands for those up to the next, which go to a queue without
+ * profiling.
  */
 final class Rounds implements AutoCloseable {
   private static final int MAX_PENDING_EVENTS = 32;
@@ -39,6 +39,7 @@ final class Rounds implements AutoCloseable {
 
   private final Binder binder;
   private final CommandQueue queue;
+  private final CommandQueue untimed;
   private final LoadedPrograms programs;
   private final Status status;
   private final List<Stored> stored;
@@ -50,17 +51,21 @@ final class Rounds implements AutoCloseable {
   private long[] totalNanos = new long[0];
   private long[] lastNanos = new long[0];
   private long[] lastRound = new long[0];
+  private CommandQueue current;
   private long tinyInARow;
   private long roundsDone;
 
   Rounds(
       Context context,
       CommandQueue queue,
+      CommandQueue untimed,
       LoadedPrograms programs,
       Status status,
       List<Stored> stored) {
     this.binder = new Binder(context, index -> stored.get(index).memory());
     this.queue = queue;
+    this.untimed = untimed;
+    this.current = queue;
     this.programs = programs;
     this.status = status;
     this.stored = stored;
@@ -74,6 +79,7 @@ final class Rounds implements AutoCloseable {
     long nextTimedRound = 0;
     while (roundsDone < run.rounds()) {
       boolean timed = roundsDone == nextTimedRound;
+      moveTo(timed ? queue : untimed);
       for (int step = 0; step < steps; step++) {
         enqueue(run.steps().get(step), step, timed);
       }
@@ -85,7 +91,16 @@ final class Rounds implements AutoCloseable {
         break;
       }
     }
+    moveTo(queue);
     return roundsDone;
+  }
+
+  private void moveTo(CommandQueue next) {
+    if (!next.equals(current)) {
+      CommandQueue last = current;
+      current = next;
+      last.finish();
+    }
   }
 
   private void prepare(List<Operation> steps) {
@@ -112,7 +127,8 @@ final class Rounds implements AutoCloseable {
     } else if (operation instanceof Operation.Fill(int storage, Bytes pattern)
         && stored.get(storage).bytes() > 0) {
       Event filled =
-          queue.fill(stored.get(storage).memory(), pattern.array(), 0, stored.get(storage).bytes());
+          current.fill(
+              stored.get(storage).memory(), pattern.array(), 0, stored.get(storage).bytes());
       if (timed) {
         pending.add(new Timed(filled, step, roundsDone));
       } else {
@@ -133,7 +149,7 @@ final class Rounds implements AutoCloseable {
       if (timed) {
         pending.add(new Timed(queue.launchTimed(launch.kernel, launch.range), step, roundsDone));
       } else {
-        queue.launch(launch.kernel, launch.range);
+        current.launch(launch.kernel, launch.range);
       }
     } catch (ClException e) {
       throw Binder.notLaunched(e, step);
@@ -144,7 +160,7 @@ final class Rounds implements AutoCloseable {
     try (var round = Arena.ofConfined()) {
       MemorySegment first = round.allocate(JAVA_LONG);
       try (Event read =
-          queue.read(
+          current.read(
               stored.get(condition.storage()).memory(), 0, first.asSlice(0, condition.bytes()))) {
         read.await();
       }
@@ -179,9 +195,7 @@ final class Rounds implements AutoCloseable {
     while (!pending.isEmpty()) {
       awaitOldest();
     }
-    if (Arrays.stream(lastRound).anyMatch(round -> round < roundsDone - 1)) {
-      queue.finish();
-    }
+
     return IntStream.range(0, totalNanos.length)
         .mapToObj(step -> totalNanos[step] + lastNanos[step] * (roundsDone - lastRound[step]))
         .toList();
@@ -192,5 +206,6 @@ final class Rounds implements AutoCloseable {
     pending.forEach(timed -> timed.event.close());
     binder.close();
     arena.close();
+    moveTo(queue);
   }
 }

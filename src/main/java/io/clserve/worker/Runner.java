@@ -19,6 +19,7 @@ final class Runner {
 
   private final Context context;
   private final CommandQueue queue;
+  private final CommandQueue untimed;
   private final Segments segments;
   private final DeviceMemory memory;
   private final LoadedPrograms programs;
@@ -28,6 +29,7 @@ final class Runner {
   Runner(
       Context context,
       CommandQueue queue,
+      CommandQueue untimed,
       Segments segments,
       DeviceMemory memory,
       LoadedPrograms programs,
@@ -35,6 +37,7 @@ final class Runner {
       Status status) {
     this.context = context;
     this.queue = queue;
+    this.untimed = untimed;
     this.segments = segments;
     this.memory = memory;
     this.programs = programs;
@@ -46,7 +49,7 @@ final class Runner {
     var stored = new ArrayList<Stored>();
     var uploads = new ArrayList<Event>();
     var downloads = new ArrayList<Event>();
-    try (var rounds = new Rounds(context, queue, programs, status, stored)) {
+    try (var rounds = new Rounds(context, queue, untimed, programs, status, stored)) {
       for (Storage storage : run.storage()) {
         stored.add(allocate(storage, stored.size()));
       }

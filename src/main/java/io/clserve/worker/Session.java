@@ -1,16 +1,23 @@
 package io.clserve.worker;
 
+import io.clserve.linux.Libc;
 import io.clserve.linux.Mapping;
+import io.clserve.linux.UnixSocket;
+import io.clserve.model.WorkSize;
 import io.clserve.opencl.CommandQueue;
 import io.clserve.opencl.Context;
 import io.clserve.opencl.Device;
 import io.clserve.opencl.Event;
 import io.clserve.opencl.Platform;
+import io.clserve.protocol.Argument;
 import io.clserve.protocol.Command;
+import io.clserve.protocol.Operation;
 import io.clserve.protocol.Reply;
 import io.clserve.protocol.Span;
 import io.clserve.protocol.Status;
+import io.clserve.protocol.Storage;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -26,7 +33,7 @@ final class Session {
   private final Runner runner;
   private final @Nullable PackedRunner packed;
 
-  Session(Command.Open open, int statusDescriptor) {
+  Session(Command.Open open, int statusDescriptor) throws IOException {
     Platform platform = Platform.at(open.platform());
     Device device = platform.devices().get(open.device());
     if (!device.info().name().equals(open.expectedName())) {
@@ -43,11 +50,38 @@ final class Session {
     memory = new DeviceMemory(context, queue, device.info());
     programs = new LoadedPrograms(context);
     var status = new Status(Mapping.shared(statusDescriptor, Status.BYTES, true).memory());
-    runner = new Runner(context, queue, segments, memory, programs, printed, status);
+    var untimed = CommandQueue.withoutProfiling(context, device);
+    runner = new Runner(context, queue, untimed, segments, memory, programs, printed, status);
     packed =
         open.maxPackedBytes() == 0
             ? null
-            : new PackedRunner(queue, segments, programs, printed, status, open.maxPackedBytes());
+            : new PackedRunner(
+                queue, untimed, segments, programs, printed, status, open.maxPackedBytes());
+    if (!device.info().runsOnHost()) {
+      rehearse();
+    }
+  }
+
+  /**
+   * Loads the compiler and the code of a run, so that a spare's first caller waits for neither. On
+   * a CPU that would take a second, and much memory.
+   */
+  private void rehearse() throws IOException {
+    programs.selfTest(queue);
+    var launch =
+        new Operation.Launch(
+            Command.SelfTest.PROGRAM,
+            "check",
+            List.of(new Argument.Stored(0)),
+            new WorkSize(List.of(1L), List.of(), List.of()));
+    var storage = new Storage(Integer.BYTES, Storage.TRANSIENT, null, null, null, true);
+    for (int rounds = 1; rounds <= 2; rounds++) {
+      byte[] run =
+          Command.CODEC.encode(new Command.Run(List.of(storage), List.of(launch), rounds, null));
+      var _ =
+          Reply.CODEC.encode(
+              answer(Command.CODEC.decode(ByteBuffer.wrap(run)), UnixSocket.NO_DESCRIPTOR));
+    }
   }
 
   Reply answer(Command command, int descriptor) throws IOException {
@@ -82,9 +116,10 @@ final class Session {
     }
   }
 
-  /** Gives back device memory that is only kept for speed. */
+  /** Gives back memory that is only kept for speed. */
   void rest() {
     memory.releaseSpare();
+    Libc.attempt("malloc_trim", 0);
   }
 
   private void copy(DeviceBuffer buffer, int descriptor, boolean toHost) {

@@ -1,0 +1,91 @@
+package io.clserve.devices;
+
+import static java.util.Objects.requireNonNull;
+
+import io.clserve.model.DeviceInfo;
+import io.clserve.model.PlatformInfo;
+import io.clserve.pool.Driver;
+import io.clserve.pool.Pools;
+import io.clserve.pool.Sandbox;
+import io.clserve.pool.Target;
+import io.clserve.pool.WorkerStarter;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
+import java.util.concurrent.FutureTask;
+
+/** Finds the devices and starts their workers, while the rest of the server starts. */
+final class Discovery {
+  record Found(List<Platform> platforms, List<Device> devices, List<String> driverFailures) {}
+
+  private final FutureTask<Found> search;
+
+  Discovery(Sandbox sandbox, WorkerStarter starter, Pools pools) {
+    search = new FutureTask<>(() -> find(sandbox, starter, pools));
+    Thread.ofPlatform().daemon().name("discovery").start(search);
+  }
+
+  Found await() throws ExecutionException, InterruptedException {
+    return search.get();
+  }
+
+  private static Found find(Sandbox sandbox, WorkerStarter starter, Pools pools)
+      throws IOException, InterruptedException {
+    var answers = new LinkedHashMap<Driver, Future<List<PlatformInfo>>>();
+    try (var threads = Executors.newCachedThreadPool()) {
+      Driver.installed(sandbox.driverEnvironment())
+          .forEach(driver -> answers.put(driver, threads.submit(() -> starter.describe(driver))));
+    }
+    var found = new Found(new ArrayList<>(), new ArrayList<>(), new ArrayList<>());
+    for (var answer : answers.entrySet()) {
+      try {
+        add(found, answer.getKey(), answer.getValue().get(), pools);
+      } catch (ExecutionException e) {
+        found.driverFailures.add(
+            answer.getKey() + " failed: " + requireNonNull(e.getCause()).getMessage());
+      }
+    }
+    return found;
+  }
+
+  private static void add(Found found, Driver driver, List<PlatformInfo> offered, Pools pools) {
+    if (offered.isEmpty()) {
+      found.driverFailures.add(driver + " offers no platform");
+    }
+    for (int place = 0; place < offered.size(); place++) {
+      PlatformInfo info = offered.get(place);
+      // A simulator is no device, and one driver can be registered under two names.
+      if (info.name().equals("Oclgrind")
+          || found.platforms.stream()
+              .anyMatch(
+                  known ->
+                      known.info().name().equals(info.name())
+                          && known.info().version().equals(info.version()))) {
+        continue;
+      }
+      var platform = new Platform(found.platforms.size(), info);
+      found.platforms.add(platform);
+      for (int index = 0; index < info.devices().size(); index++) {
+        DeviceInfo device = info.devices().get(index);
+        String id =
+            device.type()
+                + "-"
+                + found.devices.stream()
+                    .filter(known -> known.info().type() == device.type())
+                    .count();
+        found.devices.add(
+            new Device(
+                id,
+                platform,
+                device,
+                device.unusableReason() == null
+                    ? pools.open(new Target(id, driver, place, index, device))
+                    : null));
+      }
+    }
+  }
+}
