@@ -17,6 +17,7 @@ import java.util.concurrent.ExecutionException;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
+import java.util.stream.Stream;
 
 /** Finds the devices and starts their workers, while the rest of the server starts. */
 final class Discovery {
@@ -52,7 +53,15 @@ final class Discovery {
     return found;
   }
 
+  private static List<String> identity(PlatformInfo platform) {
+    return Stream.concat(
+            Stream.of(platform.name(), platform.version()),
+            platform.devices().stream().map(DeviceInfo::name))
+        .toList();
+  }
+
   private static void add(Found found, Driver driver, List<PlatformInfo> offered, Pools pools) {
+    List<PlatformInfo> earlier = found.platforms.stream().map(Platform::info).toList();
     if (offered.isEmpty()) {
       found.driverFailures.add(driver + " offers no platform");
     }
@@ -60,11 +69,7 @@ final class Discovery {
       PlatformInfo info = offered.get(place);
       // A simulator is no device, and one driver can be registered under two names.
       if (info.name().equals("Oclgrind")
-          || found.platforms.stream()
-              .anyMatch(
-                  known ->
-                      known.info().name().equals(info.name())
-                          && known.info().version().equals(info.version()))) {
+          || earlier.stream().anyMatch(known -> identity(known).equals(identity(info)))) {
         continue;
       }
       var platform = new Platform(found.platforms.size(), info);

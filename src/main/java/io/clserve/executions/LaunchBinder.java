@@ -133,7 +133,7 @@ final class LaunchBinder {
     Slot slot =
         reference == null
             ? slots.inline(name, value)
-            : slots.referenced(parameter.name(), reference);
+            : slots.referenced(parameter.name(), reference).referredToBy(value);
     slot.written |= !parameter.readOnly();
     slots.alias(name, slot);
     return slot;

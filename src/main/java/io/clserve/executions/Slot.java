@@ -1,6 +1,7 @@
 package io.clserve.executions;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
 
 import io.clserve.buffers.ResidentBuffer;
 import io.clserve.formats.Fitted;
@@ -13,6 +14,9 @@ import io.clserve.model.ElementType;
 import io.clserve.model.ImageFormat;
 import io.clserve.model.ImageKind;
 import io.clserve.model.Problem;
+import io.clserve.model.Shape;
+import java.util.HashSet;
+import java.util.Set;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -24,6 +28,7 @@ final class Slot {
   final int index;
   final Value value;
   final @Nullable ResidentBuffer resident;
+  private final Set<Value> references = new HashSet<>();
   private @Nullable Fitted fitted;
   private @Nullable Layout layout;
   private @Nullable ImageFormat image;
@@ -40,7 +45,40 @@ final class Slot {
     this.untyped = resident == null ? value.isUntyped() : layout == null;
   }
 
+  /** Notes a value that names it, and may say what it holds. */
+  Slot referredToBy(Value reference) {
+    references.add(reference);
+    return this;
+  }
+
   void bindBuffer(
+      String argument, ElementType element, boolean declared, Consumer<String> warnings) {
+    fit(argument, element, declared, warnings);
+    references.forEach(reference -> requireAsStated(argument, element, reference));
+  }
+
+  private void requireAsStated(String argument, ElementType element, Value reference) {
+    DType dtype = reference.dtype();
+    if (dtype != null) {
+      requireType(argument, element, dtype);
+    }
+    Shape shape = reference.shape();
+    int scalarBytes = requireNonNullElse(dtype, layout().dtype()).bytes();
+    if ((dtype != null && !untyped && dtype != layout().dtype())
+        || (shape != null
+            && shape.count() != layout().shape().count()
+            && shape.count() * scalarBytes != bytes())
+        || (reference.length() != null
+            && reference.length() != bytes() / Math.max(1, element.bytes()))
+        || (reference.bytes() != null && reference.bytes() != bytes())) {
+      throw Problem.argument(
+          argument,
+          "states a type or size that %s does not have: it holds %d bytes, as %s of shape %s. A buffer is passed whole and unconverted, so give 'buffer' alone."
+              .formatted(Problem.quote(name), bytes(), layout().dtype(), layout().shape()));
+    }
+  }
+
+  private void fit(
       String argument, ElementType element, boolean declared, Consumer<String> warnings) {
     if (image != null) {
       throw Problem.argument(

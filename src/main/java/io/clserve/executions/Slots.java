@@ -36,7 +36,8 @@ final class Slots {
       throw Problem.argument(name, "is null, but an entry of 'buffers' needs data or a size.");
     }
     String id = value.buffer();
-    byName.put(name, id == null ? inline(name, value) : resident(name, id, name));
+    byName.put(
+        name, id == null ? inline(name, value) : resident(name, id, name).referredToBy(value));
   }
 
   Slot inline(String name, Value value) {

@@ -27,17 +27,20 @@ final class Call {
   }
 
   void answer(Reply given) {
-    if (given instanceof Reply.Ran ran) {
-      Consumer<Reply.Ran> next;
-      synchronized (this) {
-        next = handOn;
-        handedOn = next != null;
+    try {
+      if (given instanceof Reply.Ran ran) {
+        Consumer<Reply.Ran> next;
+        synchronized (this) {
+          next = handOn;
+          handedOn = next != null;
+        }
+        if (next != null) {
+          next.accept(ran);
+        }
       }
-      if (next != null) {
-        next.accept(ran);
-      }
+    } finally {
+      reply.complete(given);
     }
-    reply.complete(given);
   }
 
   /**

@@ -38,6 +38,7 @@ final class WorkerProcess {
    */
   private static final Duration STOP_GRACE = Duration.ofMillis(200);
 
+  private static final int EXIT_SECONDS = 2;
   private static final int SIGKILL = 9;
   private static final int KILLED_STATUS = 128 + SIGKILL;
   private static final Set<Integer> OUTSIDE_STATUSES =
@@ -189,7 +190,7 @@ final class WorkerProcess {
       } catch (InterruptedException e) {
         if (command instanceof Command.Run) {
           if (call.keepWorker() && !stop(call)) {
-            kill(Death.CANCELLED);
+            killAndWait(Death.CANCELLED);
           }
           throw e;
         }
@@ -240,7 +241,10 @@ final class WorkerProcess {
       if (running[0] >= kernelNanos
           || System.nanoTime() - call.sentNanos > bounds.total.toNanos()) {
         if (command instanceof Command.Run && stop(call)) {
-          return new Reply.Failed(Reply.Fault.STOPPED, "", -1);
+          // PoCL compiles inside a first launch, which is no time on the device.
+          return call.join() instanceof Reply.Ran ran && ran.kernelNanos() < kernelNanos
+              ? ran
+              : new Reply.Failed(Reply.Fault.STOPPED, "", -1);
         }
         throw fail(
             Death.TIMEOUT, command, "It did not answer within " + bounds.total.toSeconds() + " s");
@@ -255,7 +259,7 @@ final class WorkerProcess {
       Reply reply = call.poll(STOP_GRACE.toNanos());
       return reply != null && !isFatal(reply);
     } catch (InterruptedException e) {
-      kill(Death.CANCELLED);
+      killAndWait(Death.CANCELLED);
       throw e;
     }
   }
@@ -266,7 +270,7 @@ final class WorkerProcess {
   }
 
   private WorkerLost fail(Death cause, Command command, String message) {
-    kill(cause);
+    killAndWait(cause);
     return new WorkerLost(
         requireNonNull(death.get()),
         command instanceof Command.Compile || (command instanceof Command.Run && hasStarted()),
@@ -293,6 +297,14 @@ final class WorkerProcess {
     }
   }
 
+  /**
+   * Until the process is gone, it or its device could write to memory that is about to be reused.
+   */
+  private void killAndWait(Death cause) {
+    kill(cause);
+    process.onExit().completeOnTimeout(process, EXIT_SECONDS, TimeUnit.SECONDS).join();
+  }
+
   private synchronized void withStatus(Consumer<Status> use) {
     use.accept(status);
   }
@@ -308,7 +320,7 @@ final class WorkerProcess {
       // The process has ended, or sent nonsense.
     }
     try {
-      boolean exited = death.get() == null && process.waitFor(2, TimeUnit.SECONDS);
+      boolean exited = death.get() == null && process.waitFor(EXIT_SECONDS, TimeUnit.SECONDS);
       kill(exited && OUTSIDE_STATUSES.contains(process.exitValue()) ? Death.KILLED : Death.CRASH);
       answer(ENDED);
       process.waitFor();

@@ -33,6 +33,11 @@ public final class Status {
     set(STARTED_NANOS, System.nanoTime());
   }
 
+  /** Takes back {@link #start}, for a run that ended before the driver took any of it. */
+  public void withdraw() {
+    set(STARTED_NANOS, 0);
+  }
+
   /** Says that no kernel is running any more. */
   public void finish() {
     set(FINISHED, 1);

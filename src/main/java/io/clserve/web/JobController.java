@@ -78,7 +78,7 @@ final class JobController {
     Format format = Format.ofResult(request, job.isBinary());
     var layouts = new LinkedHashMap<String, Layout>();
     result.outputs().forEach((name, tensor) -> layouts.put(name, tensor.layout()));
-    Answers.requireFit(format, layouts, false);
+    Answers.requireFit(format, layouts, !result.kept().isEmpty());
     if (result.findings() != null) {
       Answers.requireRoomForFindings(format);
     }

@@ -15,18 +15,18 @@ import io.clserve.protocol.Status;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
+import java.util.Arrays;
 import java.util.Deque;
 import java.util.IdentityHashMap;
 import java.util.List;
-import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Enqueues the steps of a run, round after round, and adds up their times on the device.
  *
- * <p>Profiling costs as much as a tiny kernel. So while steps are tiny, only one round in {@link
- * #SAMPLE_STRIDE} is timed, and stands for those up to the next, which go to a queue without
- * profiling.
+ * <p>Profiling costs as much as a tiny kernel. So while a fixed number of rounds are tiny, only one
+ * round in {@link #SAMPLE_STRIDE} is timed, and stands for those up to the next, which go to a
+ * queue without profiling.
  */
 final class Rounds implements AutoCloseable {
   private static final int MAX_PENDING_EVENTS = 32;
@@ -50,8 +50,8 @@ final class Rounds implements AutoCloseable {
   private @Nullable Prepared[] prepared = new Prepared[0];
   private long[] totalNanos = new long[0];
   private long[] lastNanos = new long[0];
-  private long[] lastRound = new long[0];
-  private CommandQueue current;
+
+  private boolean anyEnqueued;
   private long tinyInARow;
   private long roundsDone;
 
@@ -65,7 +65,7 @@ final class Rounds implements AutoCloseable {
     this.binder = new Binder(context, index -> stored.get(index).memory());
     this.queue = queue;
     this.untimed = untimed;
-    this.current = queue;
+
     this.programs = programs;
     this.status = status;
     this.stored = stored;
@@ -73,33 +73,59 @@ final class Rounds implements AutoCloseable {
 
   /** Returns the number of rounds, the last of which may still be running. */
   long enqueue(Command.Run run) {
-    int steps = run.steps().size();
     prepare(run.steps());
     status.start();
-    long nextTimedRound = 0;
+    try {
+      return enqueueRounds(run);
+    } catch (Refusal refusal) {
+      if (!anyEnqueued) {
+        status.withdraw();
+      }
+      throw refusal;
+    }
+  }
+
+  private long enqueueRounds(Command.Run run) {
+    int steps = run.steps().size();
     while (roundsDone < run.rounds()) {
-      boolean timed = roundsDone == nextTimedRound;
-      moveTo(timed ? queue : untimed);
-      for (int step = 0; step < steps; step++) {
-        enqueue(run.steps().get(step), step, timed);
-      }
-      if (timed) {
-        nextTimedRound += tinyInARow >= Math.max(steps, MAX_PENDING_EVENTS) ? SAMPLE_STRIDE : 1;
-      }
-      roundsDone++;
-      if (run.condition() != null && !holds(run.condition())) {
-        break;
+      enqueueRound(run, true);
+      if (run.condition() != null) {
+        if (!holds(run.condition())) {
+          break;
+        }
+      } else if (tinyInARow >= Math.max(steps, MAX_PENDING_EVENTS) && roundsDone < run.rounds()) {
+        runUntimed(run, Math.min(SAMPLE_STRIDE - 1, run.rounds() - roundsDone));
       }
     }
-    moveTo(queue);
     return roundsDone;
   }
 
-  private void moveTo(CommandQueue next) {
-    if (!next.equals(current)) {
-      CommandQueue last = current;
-      current = next;
-      last.finish();
+  private void enqueueRound(Command.Run run, boolean timed) {
+    for (int step = 0; step < run.steps().size(); step++) {
+      enqueue(run.steps().get(step), step, timed);
+    }
+    roundsDone++;
+  }
+
+  private void runUntimed(Command.Run run, long rounds) {
+    awaitPending();
+    long start = System.nanoTime();
+    try {
+      for (long round = 0; round < rounds; round++) {
+        enqueueRound(run, false);
+      }
+    } finally {
+      untimed.finish();
+    }
+    long roundNanos = (System.nanoTime() - start) / rounds;
+    double scale = 1;
+    // Steps whose work depends on their data can stop being tiny. Then the host's clock counts.
+    if (roundNanos > TINY_NANOS * lastNanos.length) {
+      scale = (double) roundNanos / Math.max(1, Arrays.stream(lastNanos).sum());
+      tinyInARow = 0;
+    }
+    for (int step = 0; step < lastNanos.length; step++) {
+      totalNanos[step] += Math.round(scale * lastNanos[step] * rounds);
     }
   }
 
@@ -107,7 +133,7 @@ final class Rounds implements AutoCloseable {
     prepared = new Prepared[steps.size()];
     totalNanos = new long[steps.size()];
     lastNanos = new long[steps.size()];
-    lastRound = new long[steps.size()];
+
     for (int step = 0; step < steps.size(); step++) {
       if (steps.get(step) instanceof Operation.Launch launch && !launch.size().isEmpty()) {
         prepared[step] =
@@ -127,14 +153,15 @@ final class Rounds implements AutoCloseable {
     } else if (operation instanceof Operation.Fill(int storage, Bytes pattern)
         && stored.get(storage).bytes() > 0) {
       Event filled =
-          current.fill(
-              stored.get(storage).memory(), pattern.array(), 0, stored.get(storage).bytes());
+          (timed ? queue : untimed)
+              .fill(stored.get(storage).memory(), pattern.array(), 0, stored.get(storage).bytes());
       if (timed) {
         pending.add(new Timed(filled, step, roundsDone));
       } else {
         filled.close();
       }
     }
+    anyEnqueued = true;
     if (pending.size() > MAX_PENDING_EVENTS) {
       awaitOldest();
     }
@@ -149,7 +176,7 @@ final class Rounds implements AutoCloseable {
       if (timed) {
         pending.add(new Timed(queue.launchTimed(launch.kernel, launch.range), step, roundsDone));
       } else {
-        current.launch(launch.kernel, launch.range);
+        untimed.launch(launch.kernel, launch.range);
       }
     } catch (ClException e) {
       throw Binder.notLaunched(e, step);
@@ -160,14 +187,18 @@ final class Rounds implements AutoCloseable {
     try (var round = Arena.ofConfined()) {
       MemorySegment first = round.allocate(JAVA_LONG);
       try (Event read =
-          current.read(
+          queue.read(
               stored.get(condition.storage()).memory(), 0, first.asSlice(0, condition.bytes()))) {
         read.await();
       }
-      while (!pending.isEmpty()) {
-        awaitOldest();
-      }
+      awaitPending();
       return (first.get(JAVA_LONG, 0) & condition.mask()) != 0;
+    }
+  }
+
+  private void awaitPending() {
+    while (!pending.isEmpty()) {
+      awaitOldest();
     }
   }
 
@@ -176,9 +207,9 @@ final class Rounds implements AutoCloseable {
     try (Event event = timed.event) {
       event.await();
       long nanos = event.nanos();
-      totalNanos[timed.step] += lastNanos[timed.step] * (timed.round - lastRound[timed.step]);
+      totalNanos[timed.step] += nanos;
       lastNanos[timed.step] = nanos;
-      lastRound[timed.step] = timed.round;
+
       tinyInARow = nanos < TINY_NANOS ? tinyInARow + 1 : 0;
       status.setStepsDone(timed.round * prepared.length + timed.step + 1);
     }
@@ -192,13 +223,9 @@ final class Rounds implements AutoCloseable {
 
   /** Waits for all steps, and returns each one's time over all rounds. */
   List<Long> await() {
-    while (!pending.isEmpty()) {
-      awaitOldest();
-    }
+    awaitPending();
 
-    return IntStream.range(0, totalNanos.length)
-        .mapToObj(step -> totalNanos[step] + lastNanos[step] * (roundsDone - lastRound[step]))
-        .toList();
+    return Arrays.stream(totalNanos).boxed().toList();
   }
 
   @Override
@@ -206,6 +233,5 @@ final class Rounds implements AutoCloseable {
     pending.forEach(timed -> timed.event.close());
     binder.close();
     arena.close();
-    moveTo(queue);
   }
 }

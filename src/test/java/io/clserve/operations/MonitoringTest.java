@@ -235,6 +235,7 @@ class MonitoringTest {
         .hasSameSizeAs(failures);
     assertThat(log.stream().filter(line -> line.contains("Worker restarted device=\"cpu-0\"")))
         .hasSize(4)
+        .filteredOn(line -> !line.contains("cancelled"))
         .allMatch(
             line ->
                 failures.stream()

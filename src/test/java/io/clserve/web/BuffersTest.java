@@ -17,6 +17,8 @@ import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import tools.jackson.databind.JsonNode;
 
 class BuffersTest {
@@ -156,6 +158,26 @@ class BuffersTest {
 
     Server.awaitNothingReserved(client);
     assertThat(read(id)).containsExactly(1, 2);
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '"',
+      value = {
+        "'dtype': 'float32' | holds float32",
+        "'shape': [3] | 8 bytes",
+        "'length': 1 | 8 bytes",
+        "'bytes': 4 | 8 bytes"
+      })
+  void whatAReferenceSaysOfItsBufferMustBeTrue(String claim, String words) {
+    String id = client.post("/v1/buffers", "application/octet-stream", Samples.ints(1, 2)).id();
+    String fields = "'global': 1, 'args': [{'buffer': '" + id + "', %s}, 5]";
+
+    client.run(Kernels.ADD, fields.formatted(claim)).badArgument("v", words);
+
+    client.run(Kernels.ADD, fields.formatted("'dtype': 'int32', 'shape': [2], 'bytes': 8")).ok();
+    assertThat(read(id)).containsExactly(6, 2);
   }
 
   @Test

@@ -82,6 +82,30 @@ class PipelinesTest {
   }
 
   @Test
+  void roundsThatGrowHeavyCountInTheKernelsTime() {
+    String source =
+        "kernel void grow(volatile global int* v) { if (v[0]++ >= 80) for (int i = 0; i < 3000000;"
+            + " i++) v[1]++; }";
+    String fields = "'global': 1, 'args': [[%d, 0]], 'repeat': %d";
+
+    long oneHeavy =
+        IntStream.range(0, 3)
+            .mapToLong(
+                _ ->
+                    client
+                        .run(source, fields.formatted(80, 1))
+                        .ok()
+                        .at("/timing/kernelUs")
+                        .asLong())
+            .min()
+            .orElseThrow();
+    Answer all = client.run(source, fields.formatted(0, 160));
+
+    assertThat(all.data("v")).isEqualTo("[160,240000000]");
+    assertThat(all.ok().at("/timing/kernelUs").asLong()).isGreaterThan(10 * oneHeavy);
+  }
+
+  @Test
   void takesThousandsOfSteps() {
     String steps = IntStream.range(0, 4096).mapToObj(n -> add("u", n)).collect(joining(","));
 
