@@ -16,7 +16,8 @@ RUN mkdir -p src/main/java && echo 'package empty; class Empty {}' >src/main/jav
 COPY openapi.yaml .
 COPY examples examples
 COPY src/main src/main
-RUN mvn -B -q --offline package -Dmaven.test.skip
+# Without Error Prone, which is for development and slows the compiler.
+RUN mvn -B -q --offline package -Dmaven.test.skip -Derrorprone.main=-proc:none
 
 FROM ${RUNTIME_IMAGE}
 # More Debian packages, such as another vendor's OpenCL runtime.

@@ -29,6 +29,7 @@
     <junit-jupiter.version>5.14.5</junit-jupiter.version>
     <maven.compiler.failOnWarning>true</maven.compiler.failOnWarning>
     <errorprone>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode</errorprone>
+    <errorprone.main>${errorprone} -Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=io.clserve -XepOpt:NullAway:JSpecifyMode=true</errorprone.main>
   </properties>
 
   <dependencies>
@@ -206,7 +207,7 @@
             <id>default-compile</id>
             <configuration>
               <compilerArgs combine.children="append">
-                <arg>${errorprone} -Xep:NullAway:ERROR -XepOpt:NullAway:AnnotatedPackages=io.clserve -XepOpt:NullAway:JSpecifyMode=true</arg>
+                <arg>${errorprone.main}</arg>
               </compilerArgs>
             </configuration>
           </execution>

@@ -1,8 +1,8 @@
 package io.clserve.deployment;
 
+import static io.clserve.deployment.Polling.eventually;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
 import io.clserve.testing.Server;
 import io.clserve.testing.Tool;
@@ -12,7 +12,6 @@ import java.nio.file.Path;
 import java.util.Locale;
 import java.util.Map;
 import java.util.stream.Collectors;
-import org.awaitility.core.ThrowingRunnable;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
@@ -92,10 +91,6 @@ class ChartIT {
   @AfterAll
   static void stop() {
     cluster.close();
-  }
-
-  private static void eventually(ThrowingRunnable assertion) {
-    await().atMost(Server.PATIENCE).untilAsserted(assertion);
   }
 
   private static String[] validation(String namespace) {

@@ -1,7 +1,5 @@
 package io.clserve.deployment;
 
-import static org.awaitility.Awaitility.await;
-
 import io.clserve.testing.Client;
 import io.clserve.testing.Server;
 import io.clserve.testing.Tool;
@@ -48,7 +46,7 @@ final class Kubernetes implements AutoCloseable {
         --service-account-issuer=clserve-test --disable-admission-plugins=TaintNodesByCondition
         """
             .formatted(etcd, port));
-    await().atMost(Server.PATIENCE).untilAsserted(() -> kubectl("get --raw /readyz"));
+    Polling.eventually(() -> kubectl("get --raw /readyz"));
     String client = " --kubeconfig=config --secure-port=0 --leader-elect=false";
     launch("kube-scheduler" + client);
     // Not the nodes' controller, which would evict every pod from nodes that never report.
@@ -134,7 +132,7 @@ final class Kubernetes implements AutoCloseable {
         metadata: {name: %s, labels: {pod-security.kubernetes.io/enforce: restricted}}
         """
             .formatted(name));
-    await().atMost(Server.PATIENCE).untilAsserted(() -> get(name, "serviceaccount default"));
+    Polling.eventually(() -> get(name, "serviceaccount default"));
   }
 
   /** A node with GPUs is tainted with their resource's name, as cloud providers do. */

@@ -2,7 +2,6 @@ package io.clserve.deployment;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 
 import com.github.dockerjava.api.model.AccessMode;
 import com.github.dockerjava.api.model.Bind;
@@ -111,7 +110,7 @@ class PodIT {
 
   private void awaitPassing(String... probes) {
     for (String name : probes) {
-      await().atMost(Server.PATIENCE).untilAsserted(() -> assertThat(probe(name)).endsWith(" 200"));
+      Polling.eventually(() -> assertThat(probe(name)).endsWith(" 200"));
     }
   }
 
