@@ -86,17 +86,24 @@ def test_a_pipeline_costs_little_more_than_a_host_program(client, host, figure):
         for one, other in ("uv", "vu")
     ]
     buffers = {"u": [1] + [0] * (size - 1), "v": {"length": size}}
-    request = {"source": source, "buffers": buffers, "steps": steps, "repeat": 5000}
-    times = []
-    for _ in range(9):
-        started = time.perf_counter()
-        reply = client.call("POST", "/v1/executions", json=request | {"outputs": ["u"]})
-        times.append((time.perf_counter() - started) * 1e6)
+    request = {"source": source, "buffers": buffers, "steps": steps}
 
-    assert sum(ok(reply).json()["outputs"]["u"]["data"]) == pytest.approx(1, rel=1e-3)
-    ours, plain = median(times), host(source, size, 0.25, 10_000)
+    def micros(repeat):
+        started = time.perf_counter()
+        fields = {"outputs": ["u"], "repeat": repeat}
+        reply = client.call("POST", "/v1/executions", json=request | fields)
+        taken = (time.perf_counter() - started) * 1e6
+        assert sum(ok(reply).json()["outputs"]["u"]["data"]) == pytest.approx(1, rel=1e-3)
+        return taken
+
+    cold = median(micros(5000) for _ in range(9))
+    for _ in range(2000):  # The server's JIT compiles the request's path.
+        micros(1)
+    ours, plain = median(micros(5000) for _ in range(9)), host(source, size, 0.25, 10_000)
+
     figure(
-        f"10,000 launches: {ours:.0f} us at the client, host {plain:.0f} us, {ours / plain:.2f}x"
+        f"10,000 launches: {ours:.0f} us at the client ({cold:.0f} us on a new server), "
+        f"host {plain:.0f} us, {ours / plain:.2f}x"
     )
     assert ours <= 1.2 * plain
 

@@ -18,6 +18,9 @@ final class Seat {
   /** When it last became busy or idle. */
   long sinceNanos = System.nanoTime();
 
+  /** When its loan began, on the clock by which {@link Turns} charges tenants. */
+  long sincePartNanos;
+
   /**
    * Whether its loan began beside another tenant's, so that the loan's length overstates its use of
    * the device.

@@ -62,10 +62,10 @@ final class Share {
     return now - lastReleaseNanos < Math.min(lastHeldNanos, MAX_GAP_NANOS);
   }
 
-  long usedUpTo(long now) {
+  long usedUpTo(long partNanos) {
     long used = usedNanos;
     for (Seat seat : running) {
-      used += now - seat.sinceNanos;
+      used += partNanos - seat.sincePartNanos;
     }
     return used;
   }

@@ -46,6 +46,13 @@ final class Turns {
   private int running;
 
   /**
+   * A clock that goes slower the more executions share the device, and so times each one's part.
+   */
+  private long partNanos;
+
+  private long partClockSetNanos;
+
+  /**
    * @param lanes short executions at once
    * @param maxRunning executions of one tenant at once
    */
@@ -127,6 +134,7 @@ final class Turns {
           .values()
           .forEach(other -> other.running.forEach(each -> each.worker.accompanied = true));
     }
+    seat.sincePartNanos = partClock(now);
     seat.overlapped = running > share.running.size();
     share.running.add(seat);
     last = share;
@@ -137,15 +145,24 @@ final class Turns {
 
   void finished(Share share, Seat seat, long deviceNanos, long now) {
     if (share.running.remove(seat)) {
-      long held = now - seat.sinceNanos;
+
       share.lastReleaseNanos = now;
-      share.lastHeldNanos = held;
-      share.usedNanos += seat.overlapped && deviceNanos > 0 ? Math.min(held, deviceNanos) : held;
+      share.lastHeldNanos = now - seat.sinceNanos;
+      long part = partClock(now) - seat.sincePartNanos;
+      share.usedNanos += seat.overlapped && deviceNanos > 0 ? Math.min(part, deviceNanos) : part;
       share.usedNanos = Math.min(share.usedNanos, leastUsedBesides(share, now) + MAX_LEAD_NANOS);
       if (--running == 0) {
         busyNanos += now - busySinceNanos;
       }
     }
+  }
+
+  private long partClock(long now) {
+    if (running > 0) {
+      partNanos += (now - partClockSetNanos) / running;
+    }
+    partClockSetNanos = now;
+    return partNanos;
   }
 
   /** The time for which at least one execution was on the device. */
@@ -158,7 +175,7 @@ final class Turns {
     long least = Long.MAX_VALUE;
     for (Share other : shares.values()) {
       if (!other.equals(share) && other.isContending(now)) {
-        least = Math.min(least, other.usedUpTo(now));
+        least = Math.min(least, other.usedUpTo(partClock(now)));
       }
     }
     return least == Long.MAX_VALUE ? share.usedNanos : least;

@@ -123,12 +123,13 @@ final class PackedRunner {
           transfers.readAfter(ran, whole, backFrom, incoming.asSlice(backFrom, end - backFrom));
         }
         long downloadNanos = System.nanoTime() - readStart;
-        transfers.finish();
+        // The kernel's time and text are fetched while the read is under way.
         queue.finish();
         status.finish();
         long kernelNanos = ran.nanos();
         Printed.Text text = printed.take();
         long unpackStart = System.nanoTime();
+        transfers.finish();
         List<Integer> overrun = unpack(storage, offsets);
         downloadNanos += System.nanoTime() - unpackStart;
         return new Reply.Ran(

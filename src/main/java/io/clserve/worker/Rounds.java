@@ -24,14 +24,14 @@ import org.jspecify.annotations.Nullable;
 /**
  * Enqueues the steps of a run, round after round, and adds up their times on the device.
  *
- * <p>Profiling costs as much as a tiny kernel. So while a fixed number of rounds are tiny, only one
- * round in {@link #SAMPLE_STRIDE} is timed, and stands for those up to the next, which go to a
- * queue without profiling.
+ * <p>Profiling costs as much as a tiny kernel. So while steps are tiny and no condition ends them,
+ * one timed round stands for the next {@link #UNTIMED_STEPS} steps, which go to a queue without
+ * profiling.
  */
 final class Rounds implements AutoCloseable {
   private static final int MAX_PENDING_EVENTS = 32;
   private static final long TINY_NANOS = 50_000;
-  private static final int SAMPLE_STRIDE = 101;
+  private static final int UNTIMED_STEPS = 2000;
 
   private record Timed(Event event, int step, long round) {}
 
@@ -94,7 +94,7 @@ final class Rounds implements AutoCloseable {
           break;
         }
       } else if (tinyInARow >= Math.max(steps, MAX_PENDING_EVENTS) && roundsDone < run.rounds()) {
-        runUntimed(run, Math.min(SAMPLE_STRIDE - 1, run.rounds() - roundsDone));
+        runUntimed(run, Math.min(Math.ceilDiv(UNTIMED_STEPS, steps), run.rounds() - roundsDone));
       }
     }
     return roundsDone;
@@ -118,11 +118,12 @@ final class Rounds implements AutoCloseable {
       untimed.finish();
     }
     long roundNanos = (System.nanoTime() - start) / rounds;
-    double scale = 1;
+    double scale = (double) roundNanos / Math.max(1, Arrays.stream(lastNanos).sum());
     // Steps whose work depends on their data can stop being tiny. Then the host's clock counts.
     if (roundNanos > TINY_NANOS * lastNanos.length) {
-      scale = (double) roundNanos / Math.max(1, Arrays.stream(lastNanos).sum());
       tinyInARow = 0;
+    } else {
+      scale = Math.min(scale, 1);
     }
     for (int step = 0; step < lastNanos.length; step++) {
       totalNanos[step] += Math.round(scale * lastNanos[step] * rounds);
