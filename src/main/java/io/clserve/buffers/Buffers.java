@@ -175,7 +175,7 @@ public final class Buffers {
     }
   }
 
-  @Scheduled(fixedDelay = 500)
+  @Scheduled(fixedDelay = 1000)
   void expire() {
     Instant now = Instant.now();
     var lostCounts = new HashMap<Tenant, Integer>();

@@ -161,7 +161,7 @@ public final class Jobs {
     }
   }
 
-  @Scheduled(fixedDelay = 500)
+  @Scheduled(fixedDelay = 1000)
   void expire() {
     Instant oldest = Instant.now().minus(limits.jobRetention());
     byId.values().stream().filter(job -> job.endedBefore(oldest)).forEach(this::drop);

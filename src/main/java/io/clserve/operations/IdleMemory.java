@@ -27,6 +27,9 @@ final class IdleMemory {
       vm.setVMOption("MinHeapFreeRatio", "10");
       vm.setVMOption("MaxHeapFreeRatio", "30");
       System.gc();
+      // Lets it grow again at once. A heap that is mostly full is marked without pause.
+      vm.setVMOption("MaxHeapFreeRatio", "100");
+      vm.setVMOption("MinHeapFreeRatio", "75");
       Libc.attempt("malloc_trim", 0);
     }
     allocatedAtLastLook = allocated;

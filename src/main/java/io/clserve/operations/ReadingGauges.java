@@ -55,7 +55,7 @@ final class ReadingGauges {
     this.sensors = sensors;
   }
 
-  @Scheduled(fixedDelay = 500)
+  @Scheduled(fixedDelay = 1000)
   synchronized void refresh() {
     for (Device device : devices) {
       Readings now = sensors.of(device);

@@ -4,6 +4,7 @@ import io.clserve.protocol.Command;
 import io.clserve.protocol.Reply;
 import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
@@ -15,6 +16,7 @@ final class Call {
   final Command command;
   final long sentNanos = System.nanoTime();
   private final CompletableFuture<Reply> reply = new CompletableFuture<>();
+  private final CountDownLatch woken = new CountDownLatch(1);
   private @Nullable Consumer<Reply.Ran> handOn;
   private boolean handedOn;
 
@@ -40,6 +42,7 @@ final class Call {
       }
     } finally {
       reply.complete(given);
+      wake();
     }
   }
 
@@ -57,6 +60,15 @@ final class Call {
     while (!reply.isDone() && System.nanoTime() - sentNanos < most.toNanos()) {
       Thread.onSpinWait();
     }
+  }
+
+  /** Waits until it is answered or woken. */
+  void sleep() throws InterruptedException {
+    woken.await();
+  }
+
+  void wake() {
+    woken.countDown();
   }
 
   @Nullable Reply poll(long nanos) throws InterruptedException {

@@ -19,6 +19,7 @@ import java.time.Duration;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
 import java.util.function.LongConsumer;
@@ -69,6 +70,8 @@ final class WorkerProcess {
   private Status status = new Status(statusFile.memory());
   // Guarded by this.
   private @Nullable Call current;
+
+  private final AtomicBoolean alarmSet = new AtomicBoolean();
   private final AtomicReference<@Nullable Death> death = new AtomicReference<>();
   private final CompletableFuture<Death> ended = new CompletableFuture<>();
 
@@ -213,6 +216,10 @@ final class WorkerProcess {
     Command command = call.command;
     long kernelNanos = bounds.kernels.toNanos();
     var running = new long[1];
+    if (kernelNanos > 2 * WATCH_NANOS) {
+      setAlarm();
+      call.sleep();
+    }
     while (true) {
       Reply reply = call.poll(Math.min(WATCH_NANOS, kernelNanos - running[0]));
       if (reply != null) {
@@ -249,6 +256,24 @@ final class WorkerProcess {
         throw fail(
             Death.TIMEOUT, command, "It did not answer within " + bounds.total.toSeconds() + " s");
       }
+    }
+  }
+
+  /**
+   * Wakes the current call within the watch interval. One alarm serves many short calls, where a
+   * timed wait for each would wake the JDK's timer thread twice.
+   */
+  private void setAlarm() {
+    if (alarmSet.compareAndSet(false, true)) {
+      CompletableFuture.delayedExecutor(WATCH_NANOS, TimeUnit.NANOSECONDS, Runnable::run)
+          .execute(this::ring);
+    }
+  }
+
+  private synchronized void ring() {
+    alarmSet.set(false);
+    if (current != null) {
+      current.wake();
     }
   }
 

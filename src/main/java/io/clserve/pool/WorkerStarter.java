@@ -94,7 +94,7 @@ public final class WorkerStarter implements AutoCloseable {
       List<String> worker =
           java(
               scratch,
-              device != null && (!device.runsOnHost() || Boolean.getBoolean("wt")),
+              device != null && !device.runsOnHost(),
               "io.clserve.worker.WorkerMain",
               List.of(Integer.toString(Launcher.CONTROL_DESCRIPTOR), spin.toString()));
       var builder =

@@ -30,6 +30,7 @@ final class DeviceBuffer implements AutoCloseable {
   private final Arena arena = Arena.ofConfined();
   private final MemorySegment pattern;
   private final MemorySegment readBack;
+  private boolean inPlace;
 
   DeviceBuffer(Context context, DeviceInfo device, long bytes) {
     this.bytes = bytes;
@@ -94,6 +95,18 @@ final class DeviceBuffer implements AutoCloseable {
             : queue.read(memory, 0, arena.allocate(1))) {
       written.await();
     }
+    inPlace =
+        backing != null
+            && guardBytes() > 0
+            && isGuardIntact(backing.memory().asSlice(bytes, guardBytes()));
+  }
+
+  /**
+   * The data and its guard zone, if the driver has been seen to work in the host memory that it was
+   * given. Copying by hand then spares waking the driver's threads.
+   */
+  @Nullable MemorySegment inPlace() {
+    return inPlace && backing != null ? backing.memory().asSlice(0, bytes + guardBytes()) : null;
   }
 
   Event zero(CommandQueue queue) {

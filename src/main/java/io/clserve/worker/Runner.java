@@ -10,6 +10,7 @@ import io.clserve.protocol.Status;
 import io.clserve.protocol.Storage;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Consumer;
 import java.util.stream.IntStream;
 
 /** Runs an execution: sets up its storage, runs its rounds, and brings the results back. */
@@ -53,6 +54,7 @@ final class Runner {
       for (Storage storage : run.storage()) {
         stored.add(allocate(storage, stored.size()));
       }
+      long copyInNanos = timed(stored, Stored::copyIn);
       stored.forEach(each -> each.upload(uploads));
       boolean large = run.storage().stream().anyMatch(storage -> storage.bytes() >= LARGE_BYTES);
       if (large) {
@@ -66,6 +68,7 @@ final class Runner {
       stored.forEach(each -> each.download(downloads));
       queue.finish();
       status.finish();
+      long copyOutNanos = timed(stored, Stored::copyOut);
       List<Long> stepNanos = rounds.await();
       List<Integer> overrun =
           IntStream.range(0, stored.size())
@@ -74,9 +77,9 @@ final class Runner {
               .toList();
       Printed.Text text = printed.take();
       return new Reply.Ran(
-          nanos(uploads),
+          copyInNanos + nanos(uploads),
           stepNanos.stream().mapToLong(Long::longValue).sum(),
-          nanos(downloads),
+          copyOutNanos + nanos(downloads),
           stepNanos,
           done,
           text.text(),
@@ -105,6 +108,12 @@ final class Runner {
       throw new Refusal(Reply.Fault.IMAGE_FORMAT, String.join(", ", formats), index);
     }
     return new Stored.InImage(storage, format, queue, segments, context);
+  }
+
+  private static long timed(List<Stored> stored, Consumer<Stored> copy) {
+    long start = System.nanoTime();
+    stored.forEach(copy);
+    return System.nanoTime() - start;
   }
 
   private static long nanos(List<Event> events) {

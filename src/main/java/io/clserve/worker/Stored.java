@@ -26,6 +26,12 @@ sealed interface Stored extends AutoCloseable {
 
   void download(List<Event> events);
 
+  /** Does the part of the upload that needs no command. The queue must be idle. */
+  default void copyIn() {}
+
+  /** The same for the download. */
+  default void copyOut() {}
+
   /** Whether a kernel wrote past its end. Valid once the download has finished. */
   default boolean wasOverrun() {
     return false;
@@ -69,16 +75,41 @@ sealed interface Stored extends AutoCloseable {
     @Override
     public void upload(List<Event> events) {
       Span from = storage.upload();
-      if (bytes() > 0 && (from != null || storage.handle() == Storage.TRANSIENT)) {
+      if (buffer.inPlace() == null
+          && bytes() > 0
+          && (from != null || storage.handle() == Storage.TRANSIENT)) {
         events.add(
             from == null ? buffer.zero(queue) : queue.write(memory(), 0, segments.open(from)));
       }
     }
 
     @Override
+    public void copyIn() {
+      MemorySegment host = buffer.inPlace();
+      Span from = storage.upload();
+      if (host != null && from != null) {
+        host.copyFrom(segments.open(from));
+      } else if (host != null && storage.handle() == Storage.TRANSIENT) {
+        host.asSlice(0, bytes()).fill((byte) 0);
+      }
+    }
+
+    @Override
+    public void copyOut() {
+      MemorySegment host = buffer.inPlace();
+      Span to = storage.download();
+      if (host != null && to != null) {
+        segments.open(to).copyFrom(host.asSlice(0, bytes()));
+      }
+    }
+
+    @Override
     public void download(List<Event> events) {
       Span to = storage.download();
-      if (to != null) {
+      MemorySegment host = buffer.inPlace();
+      if (host != null) {
+        guard = host.asSlice(bytes());
+      } else if (to != null) {
         // One read brings the data and its guard zone.
         MemorySegment both = segments.open(to).asSlice(0, bytes() + buffer.guardBytes());
         events.add(queue.read(memory(), 0, both));
