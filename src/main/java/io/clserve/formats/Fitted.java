@@ -15,6 +15,8 @@ import org.jspecify.annotations.Nullable;
 /** A value that has been found to fit a type, and can be written as the device must hold it. */
 public final class Fitted {
 
+  private static final int TEXT_CHUNK_BYTES = 8 << 10;
+
   private final String name;
   private final Layout layout;
   private final @Nullable Content content;
@@ -132,16 +134,18 @@ public final class Fitted {
     private void copyNumbers(MemorySegment text) {
       var token = new char[JsonValues.MAX_NUMBER_CHARS];
       int length = 0;
-      for (long at = 0; at < text.byteSize(); at++) {
-        char next = (char) text.get(JAVA_BYTE, at);
-        if (next != ',') {
-          token[length++] = next;
-        } else {
-          failing = from;
-          long bits = Scalars.parse(token, length, from);
-          failing = to;
-          put(bits);
-          length = 0;
+      for (long at = 0; at < text.byteSize(); at += TEXT_CHUNK_BYTES) {
+        for (byte next :
+            text.asSlice(at, Math.min(TEXT_CHUNK_BYTES, text.byteSize() - at)).toArray(JAVA_BYTE)) {
+          if (next != ',') {
+            token[length++] = (char) next;
+          } else {
+            failing = from;
+            long bits = Scalars.parse(token, length, from);
+            failing = to;
+            put(bits);
+            length = 0;
+          }
         }
       }
     }

@@ -47,6 +47,7 @@ final class JsonValues {
   private final JsonInput input;
   private final JsonParser parser;
   private final MemorySegment memory;
+  private final byte[] digits = new byte[MAX_NUMBER_CHARS];
   private long written;
 
   JsonValues(JsonInput input, JsonParser parser, MemorySegment memory) {
@@ -177,11 +178,13 @@ final class JsonValues {
           && !parser.isNaN()
           && parser.getStringLength() <= MAX_NUMBER_CHARS) {
         char[] chars = parser.getStringCharacters();
-        for (int at = parser.getStringOffset(), end = at + parser.getStringLength();
-            at < end;
-            at++) {
-          memory.set(JAVA_BYTE, written++, (byte) chars[at]);
+        int offset = parser.getStringOffset();
+        int length = parser.getStringLength();
+        for (int at = 0; at < length; at++) {
+          digits[at] = (byte) chars[offset + at];
         }
+        MemorySegment.copy(digits, 0, memory, JAVA_BYTE, written, length);
+        written += length;
       } else {
         String text = number();
         if (fault != null) {

@@ -139,12 +139,14 @@ final class Scalars {
   /** Parses the text of a JSON number, NaN or an infinity. */
   static long parse(char[] text, int length, DType to) {
     if (to.isFloat()) {
+      // Jackson parses a string faster than an array of chars.
+      var number = new String(text, 0, length);
       double value =
           to == DType.FLOAT32
-              ? NumberInput.parseFloat(text, 0, length, true)
-              : NumberInput.parseDouble(text, 0, length, true);
+              ? NumberInput.parseFloat(number, true)
+              : NumberInput.parseDouble(number, true);
       if (Double.isInfinite(value) && text[length - 1] != 'y') {
-        throw new DoesNotFit(new String(text, 0, length));
+        throw new DoesNotFit(number);
       }
       return fromDouble(value, to);
     }

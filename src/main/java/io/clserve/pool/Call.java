@@ -64,7 +64,9 @@ final class Call {
 
   /** Waits until it is answered or woken. */
   void sleep() throws InterruptedException {
-    woken.await();
+    if (!reply.isDone()) {
+      woken.await();
+    }
   }
 
   void wake() {

@@ -8,6 +8,7 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -73,11 +74,17 @@ final class Turns {
   Share join(Tenant tenant, long now) {
     Share share = shares.computeIfAbsent(tenant, Share::new);
     if (!share.isContending(now)) {
-      long least = leastUsedBesides(share, now);
+      // A rival that has only paused counts too, or it would owe all that it used while it was
+      // alone.
+      long least =
+          leastUsedAmong(
+              share,
+              other -> other.isContending(now) || now - other.lastReleaseNanos <= MAX_LEAD_NANOS,
+              now);
       share.usedNanos =
           now - share.lastReleaseNanos > MAX_LEAD_NANOS
               ? least
-              : Math.max(share.usedNanos, least - MAX_CREDIT_NANOS);
+              : Math.clamp(share.usedNanos, least - MAX_CREDIT_NANOS, least + MAX_LEAD_NANOS);
     }
     return share;
   }
@@ -172,9 +179,13 @@ final class Turns {
 
   /** The least that a rival has used, or the share's own use if it has no rival. */
   private long leastUsedBesides(Share share, long now) {
+    return leastUsedAmong(share, other -> other.isContending(now), now);
+  }
+
+  private long leastUsedAmong(Share share, Predicate<Share> isRival, long now) {
     long least = Long.MAX_VALUE;
     for (Share other : shares.values()) {
-      if (!other.equals(share) && other.isContending(now)) {
+      if (!other.equals(share) && isRival.test(other)) {
         least = Math.min(least, other.usedUpTo(partClock(now)));
       }
     }

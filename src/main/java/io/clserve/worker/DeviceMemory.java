@@ -44,6 +44,7 @@ final class DeviceMemory {
         return spare;
       }
     }
+    trim(device.memoryBytes() / 16);
     try {
       return allocate(bytes);
     } catch (Refusal _) {
@@ -72,8 +73,13 @@ final class DeviceMemory {
   void giveBack(DeviceBuffer buffer) {
     spares.addFirst(buffer);
     spareBytes += buffer.bytes();
-    while (spares.size() > MAX_SPARES
-        || spareBytes > Math.min(MAX_SPARE_BYTES, device.memoryBytes() / 16)) {
+    // New host memory faults on each page, so there the last run's buffers stay until others are
+    // wanted.
+    trim(device.runsOnHost() ? MAX_SPARE_BYTES : device.memoryBytes() / 16);
+  }
+
+  private void trim(long bytes) {
+    while (spares.size() > MAX_SPARES || spareBytes > Math.min(MAX_SPARE_BYTES, bytes)) {
       releaseOldest();
     }
   }
