@@ -102,7 +102,7 @@ def test_a_pipeline_costs_little_more_than_a_host_program(client, host, figure):
     ours, plain = median(micros(5000) for _ in range(9)), host(source, size, 0.25, 10_000)
 
     figure(
-        f"10,000 launches: {ours:.0f} us at the client ({cold:.0f} us on a new server), "
+        f"10,000 launches: {ours:.0f} us at the client ({cold:.0f} us before the warm-up), "
         f"host {plain:.0f} us, {ours / plain:.2f}x"
     )
     assert ours <= 1.2 * plain

@@ -40,6 +40,7 @@ final class WorkerProcess {
   private static final Duration STOP_GRACE = Duration.ofMillis(200);
 
   private static final int EXIT_SECONDS = 2;
+  private static final String DISK_FULL = "No space left on device";
   private static final int SIGKILL = 9;
   private static final int KILLED_STATUS = 128 + SIGKILL;
   private static final Set<Integer> OUTSIDE_STATUSES =
@@ -303,6 +304,9 @@ final class WorkerProcess {
   }
 
   private String exit(Command command) throws InterruptedException {
+    if (diedOfFullDisk()) {
+      return DISK_FULL;
+    }
     int code = process.isAlive() ? KILLED_STATUS : process.exitValue();
     String how =
         code > 128
@@ -334,6 +338,17 @@ final class WorkerProcess {
     use.accept(status);
   }
 
+  private Death causeOfExit() throws InterruptedException {
+    return OUTSIDE_STATUSES.contains(process.exitValue())
+        ? Death.KILLED
+        : diedOfFullDisk() ? Death.FAULT : Death.CRASH;
+  }
+
+  /** LLVM ends the process when it cannot write a file. */
+  private boolean diedOfFullDisk() throws InterruptedException {
+    return !process.isAlive() && process.exitValue() == 1 && output.text().contains(DISK_FULL);
+  }
+
   private void receive() {
     try {
       boolean wanted = true;
@@ -346,7 +361,7 @@ final class WorkerProcess {
     }
     try {
       boolean exited = death.get() == null && process.waitFor(EXIT_SECONDS, TimeUnit.SECONDS);
-      kill(exited && OUTSIDE_STATUSES.contains(process.exitValue()) ? Death.KILLED : Death.CRASH);
+      kill(exited ? causeOfExit() : Death.CRASH);
       answer(ENDED);
       process.waitFor();
       process.getOutputStream().close();

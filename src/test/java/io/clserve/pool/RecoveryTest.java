@@ -13,6 +13,7 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
@@ -123,6 +124,7 @@ class RecoveryTest {
               () ->
                   await()
                       .atMost(PATIENCE)
+                      .pollInterval(Duration.ofMillis(1))
                       .until(
                           () -> {
                             fill(out);
