@@ -22,6 +22,7 @@ import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutionException;
+import java.util.regex.Pattern;
 import org.springframework.context.ApplicationEventPublisher;
 import org.springframework.stereotype.Component;
 
@@ -30,6 +31,8 @@ import org.springframework.stereotype.Component;
  */
 @Component
 public final class Builds {
+  private static final Pattern INVISIBLE = Pattern.compile("[\\p{Z}\\p{Cf}&&[^ ]]");
+
   /** Where a build came from. */
   public enum Origin {
     HIT,
@@ -154,13 +157,31 @@ public final class Builds {
     throw failed(reply instanceof Reply.Failed failed ? failed.message() : "", source, device);
   }
 
+  /** Code pasted from a web page has spaces that are none, which compilers do not point out. */
+  private static String invisibleCause(Diagnostic error, ProgramSource program) {
+    String text =
+        error.file().equals("source")
+            ? program.source()
+            : program.headers().getOrDefault(error.file(), "");
+    return text.lines()
+        .skip(Math.max(0, error.line() - 1))
+        .limit(1)
+        .flatMap(line -> INVISIBLE.matcher(line).results())
+        .findFirst()
+        .map(
+            found ->
+                " (that line has the invisible character U+%04X; retype it)"
+                    .formatted(found.group().codePointAt(0)))
+        .orElse("");
+  }
+
   private static Problem failed(String log, ProgramSource source, Device device) {
     List<Diagnostic> diagnostics = Diagnostic.in(log);
     String first =
         diagnostics.stream()
             .filter(Diagnostic::isError)
             .findFirst()
-            .map(Diagnostic::toString)
+            .map(error -> error + invisibleCause(error, source))
             .orElse(log.lines().findFirst().orElse(""));
     String options =
         source.options().isBlank() ? "" : " with the options " + Problem.quote(source.options());

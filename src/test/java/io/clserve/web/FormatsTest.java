@@ -53,6 +53,13 @@ class FormatsTest {
   }
 
   @Test
+  void aNoBreakSpaceThatFailsTheBuildIsNamed() {
+    client
+        .run(saxpy(SAXPY.replace("kernel void", "kernel\u00a0void").getBytes(UTF_8)))
+        .problem(422, "build-failed", "source:2", "U+00A0");
+  }
+
+  @Test
   void textWithAByteOrderMarkIsReadInJsonToo() {
     String request = Client.request("\uFEFF" + Kernels.ADD, "'global': 2, 'args': [[1, 2], 1]");
 
