@@ -50,52 +50,38 @@ final class Direct {
       long buffer,
       long offset,
       MemorySegment host) {
-    int status;
-    long event;
     try (var arena = Arena.ofConfined()) {
       MemorySegment returned = arena.allocate(JAVA_LONG);
-      status =
-          (int)
-              ENQUEUE.invokeExact(
-                  function,
-                  queue,
-                  buffer,
-                  0L,
-                  offset,
-                  host.byteSize(),
-                  host.address(),
-                  0L,
-                  0L,
-                  returned.address());
-      event = returned.get(JAVA_LONG, 0);
-    } catch (Throwable e) {
-      throw new IllegalStateException(name, e);
+      enqueue(
+          name,
+          function,
+          queue,
+          buffer,
+          0,
+          offset,
+          host.byteSize(),
+          host.address(),
+          0,
+          returned.address());
+      return new Event(returned.get(JAVA_LONG, 0));
     }
-    ClException.check(name, status);
-    return new Event(event);
   }
 
   static void readAfter(long before, long queue, long buffer, long offset, MemorySegment host) {
-    int status;
     try (var arena = Arena.ofConfined()) {
       long list = arena.allocateFrom(JAVA_LONG, before).address();
-      status =
-          (int)
-              ENQUEUE.invokeExact(
-                  READ_BUFFER,
-                  queue,
-                  buffer,
-                  0L,
-                  offset,
-                  host.byteSize(),
-                  host.address(),
-                  1L,
-                  list,
-                  0L);
-    } catch (Throwable e) {
-      throw new IllegalStateException(e);
+      enqueue(
+          "clEnqueueReadBuffer",
+          READ_BUFFER,
+          queue,
+          buffer,
+          0,
+          offset,
+          host.byteSize(),
+          host.address(),
+          list,
+          0);
     }
-    ClException.check("clEnqueueReadBuffer", status);
   }
 
   /** The sizes and the events are addresses, or 0 for none. */
@@ -108,25 +94,44 @@ final class Direct {
       long local,
       long before,
       long event) {
+    enqueue(
+        "clEnqueueNDRangeKernel",
+        LAUNCH,
+        queue,
+        kernel,
+        dimensions,
+        offset,
+        global,
+        local,
+        before,
+        event);
+  }
+
+  /**
+   * These functions take a queue, five arguments of their own, a list of events to wait for, and a
+   * place for the new event.
+   */
+  private static void enqueue(
+      String name,
+      MemorySegment function,
+      long queue,
+      long a,
+      long b,
+      long c,
+      long d,
+      long e,
+      long before,
+      long event) {
     int status;
     try {
       status =
           (int)
               ENQUEUE.invokeExact(
-                  LAUNCH,
-                  queue,
-                  kernel,
-                  (long) dimensions,
-                  offset,
-                  global,
-                  local,
-                  before == 0 ? 0L : 1L,
-                  before,
-                  event);
-    } catch (Throwable e) {
-      throw new IllegalStateException(e);
+                  function, queue, a, b, c, d, e, before == 0 ? 0L : 1L, before, event);
+    } catch (Throwable failure) {
+      throw new IllegalStateException(name, failure);
     }
-    ClException.check("clEnqueueNDRangeKernel", status);
+    ClException.check(name, status);
   }
 
   static void setArgument(long kernel, int index, long bytes, long address) {

@@ -38,7 +38,7 @@ final class Segments {
   Segments(CommandQueue queue, DeviceInfo device) {
     this.queue = queue;
     this.cpu = device.type() == DeviceType.CPU;
-    this.pins = !cpu && !device.isSimulator();
+    this.pins = !device.runsOnHost();
   }
 
   void attach(long segment, int descriptor, long bytes) {
