@@ -17,6 +17,7 @@ import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.apache.commons.io.FileUtils;
 import tools.jackson.databind.JsonNode;
@@ -26,6 +27,8 @@ public final class Server implements AutoCloseable {
   public static final Duration PATIENCE = Duration.ofMinutes(2);
   public static final String JAVA = System.getProperty("java.home") + "/bin/java";
 
+  // Spring logs "Started" before the server counts as live. The welcome comes after.
+  private static final Pattern WELCOME = Pattern.compile("Try: curl|Not ready\\. ");
   private static final Path POCL = pocl();
   private static Server shared;
 
@@ -85,7 +88,7 @@ public final class Server implements AutoCloseable {
     return launch(Map.of(), settings).awaitReady();
   }
 
-  /** Starts a server, and waits only until it listens or has ended. */
+  /** Starts a server, and waits only until it is live or has ended. */
   public static Server launch(Map<String, String> environment, String... settings) {
     return launch(List.of(), environment, settings);
   }
@@ -97,7 +100,7 @@ public final class Server implements AutoCloseable {
       var server = new Server(wrapper, environment, List.of(settings));
       await()
           .atMost(PATIENCE)
-          .until(() -> server.log().contains("Started Clserve") || !server.process.isAlive());
+          .until(() -> WELCOME.matcher(server.log()).find() || !server.process.isAlive());
       return server;
     } catch (IOException e) {
       throw new UncheckedIOException(e);
