@@ -1,8 +1,8 @@
 package io.clserve.pool;
 
+import io.clserve.linux.Spin;
 import io.clserve.protocol.Command;
 import io.clserve.protocol.Reply;
-import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutionException;
@@ -56,10 +56,8 @@ final class Call {
   }
 
   /** Spins for a reply that is due sooner than a sleeping thread would wake. */
-  void spin(Duration most) {
-    while (!reply.isDone() && System.nanoTime() - sentNanos < most.toNanos()) {
-      Thread.onSpinWait();
-    }
+  void spin(Spin spin) {
+    spin.until(reply::isDone);
   }
 
   /** Waits until it is answered or woken. */

@@ -2,12 +2,12 @@ package io.clserve.pool;
 
 import static java.util.Objects.requireNonNull;
 
+import io.clserve.linux.Spin;
 import io.clserve.model.Code;
 import io.clserve.model.DeviceType;
 import io.clserve.model.Problem;
 import io.clserve.protocol.Reply;
 import io.clserve.settings.Settings;
-import java.time.Duration;
 import java.util.Deque;
 import java.util.List;
 import java.util.Optional;
@@ -40,7 +40,7 @@ public final class DevicePool implements AutoCloseable {
   private final Roster roster;
   private final DeviceHealth health;
   private final Turns turns;
-  private final Duration spin;
+  private final Spin spin;
   private boolean recheckPending;
 
   DevicePool(
@@ -59,7 +59,7 @@ public final class DevicePool implements AutoCloseable {
     this.health = crew.health;
     int lanes =
         target.info().type() == DeviceType.CPU
-            ? Math.clamp(target.info().number("max_compute_units") / 2, 2, 4)
+            ? Math.clamp(target.info().number("max_compute_units") / 2, 1, 4)
             : 1;
     this.turns =
         new Turns(lanes, Math.clamp(crew.maxWorkers / 2, 1, 4), settings.workers().spillAfter());

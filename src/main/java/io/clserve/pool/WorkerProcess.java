@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.clserve.linux.Libc;
 import io.clserve.linux.MemoryFile;
+import io.clserve.linux.Spin;
 import io.clserve.linux.UnixSocket;
 import io.clserve.protocol.Command;
 import io.clserve.protocol.FrameChannel;
@@ -82,7 +83,7 @@ final class WorkerProcess {
       OutputTail output,
       Path scratch,
       Settings.Workers limits,
-      Duration spin) {
+      Spin spin) {
     this.process = process;
     this.socket = socket;
     this.channel = new FrameChannel<>(socket, Reply.CODEC, Command.CODEC, MAX_REPLY_BYTES, spin);

@@ -3,6 +3,7 @@ package io.clserve.pool;
 import static java.util.stream.Collectors.joining;
 
 import io.clserve.confinement.Launcher;
+import io.clserve.linux.Spin;
 import io.clserve.linux.UnixSocket;
 import io.clserve.model.DeviceInfo;
 import io.clserve.model.Ids;
@@ -86,7 +87,7 @@ public final class WorkerStarter implements AutoCloseable {
   /** Without a device, the process only describes the driver's. */
   private WorkerProcess launch(Driver driver, @Nullable DeviceInfo device)
       throws IOException, InterruptedException {
-    Duration spin = device == null ? Duration.ZERO : settings.workers().spinOn(device);
+    Spin spin = device == null ? Spin.NONE : settings.workers().spinOn(device);
     Path scratch = folder.newScratch();
     String socketName = "clserve-" + Ids.randomHex(16);
     Process process = null;
@@ -96,7 +97,10 @@ public final class WorkerStarter implements AutoCloseable {
               scratch,
               device != null && !device.runsOnHost(),
               "io.clserve.worker.WorkerMain",
-              List.of(Integer.toString(Launcher.CONTROL_DESCRIPTOR), spin.toString()));
+              List.of(
+                  Integer.toString(Launcher.CONTROL_DESCRIPTOR),
+                  Long.toString(spin.nanos()),
+                  Boolean.toString(spin.yields())));
       var builder =
           new ProcessBuilder(
               java(

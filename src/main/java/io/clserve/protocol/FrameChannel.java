@@ -1,6 +1,7 @@
 package io.clserve.protocol;
 
 import io.clserve.linux.Libc;
+import io.clserve.linux.Spin;
 import io.clserve.linux.SystemCallException;
 import io.clserve.linux.UnixSocket;
 import java.io.EOFException;
@@ -28,19 +29,15 @@ public final class FrameChannel<I, O> implements AutoCloseable {
   private final MemorySegment sendBuffer = Arena.ofAuto().allocate(BUFFER_BYTES);
   private final MemorySegment receiveBuffer = Arena.ofAuto().allocate(BUFFER_BYTES);
   private final ByteBuffer received = receiveBuffer.asByteBuffer().limit(0);
-  private final long spinNanos;
+  private final Spin spin;
   private boolean closed;
 
   /**
-   * @param spin how long to look for the next message before going to sleep
+   * @param spin how to look for the next message before going to sleep
    */
   public FrameChannel(
-      UnixSocket socket,
-      Codec<I> incoming,
-      Codec<O> outgoing,
-      int maxIncomingBytes,
-      Duration spin) {
-    this.spinNanos = spin.toNanos();
+      UnixSocket socket, Codec<I> incoming, Codec<O> outgoing, int maxIncomingBytes, Spin spin) {
+    this.spin = spin;
     this.socket = socket;
     this.incoming = incoming;
     this.outgoing = outgoing;
@@ -89,12 +86,7 @@ public final class FrameChannel<I, O> implements AutoCloseable {
 
   /** Looks for the next message for the spin time, and says whether it is there. */
   public boolean spinForMessage() {
-    for (long start = System.nanoTime(); System.nanoTime() - start < spinNanos; ) {
-      if (Libc.awaitReadable(socket.descriptor(), 0)) {
-        return true;
-      }
-    }
-    return false;
+    return spin.until(() -> Libc.awaitReadable(socket.descriptor(), 0));
   }
 
   /**

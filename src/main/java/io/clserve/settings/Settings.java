@@ -2,6 +2,7 @@ package io.clserve.settings;
 
 import static java.util.Objects.requireNonNullElse;
 
+import io.clserve.linux.Spin;
 import io.clserve.model.DeviceInfo;
 import io.clserve.model.DeviceType;
 import java.nio.file.Path;
@@ -62,14 +63,12 @@ public record Settings(
       @Nullable Duration spin,
       @Nullable DataSize packSize,
       @DefaultValue Map<String, String> environment) {
-    /** Spinning takes up to three cores, which a CPU device needs for its kernels. */
-    public Duration spinOn(DeviceInfo device) {
-      return spin == null && device.runsOnHost() ? Duration.ZERO : serverSpin();
+    public Spin spinOn(DeviceInfo device) {
+      return Spin.of(spin, device.runsOnHost());
     }
 
-    public Duration serverSpin() {
-      boolean coresToSpare = Runtime.getRuntime().availableProcessors() >= 6;
-      return requireNonNullElse(spin, Duration.ofNanos(coresToSpare ? 250_000 : 0));
+    public Spin serverSpin() {
+      return Spin.of(spin, false);
     }
 
     /** On a CPU, each buffer has a fence of its own instead, and transfers cost little. */

@@ -1,9 +1,9 @@
 package io.clserve.web;
 
+import io.clserve.linux.Spin;
 import io.clserve.settings.Settings;
 import jakarta.servlet.ServletConnection;
 import java.io.IOException;
-import java.time.Duration;
 import java.util.concurrent.Semaphore;
 import org.apache.coyote.Processor;
 import org.apache.coyote.http11.Http11NioProtocol;
@@ -21,11 +21,11 @@ public final class WireProtocol extends Http11NioProtocol {
   private static final int SOCKET_BUFFER_BYTES = 16 << 10;
 
   private final Semaphore spinner = new Semaphore(1);
-  private long spinNanos;
+  private Spin spin = Spin.NONE;
 
   @Component
   static final class Setup implements WebServerFactoryCustomizer<TomcatWebServerFactory> {
-    private final Duration spin;
+    private final Spin spin;
 
     Setup(Settings settings) {
       spin = settings.workers().serverSpin();
@@ -34,8 +34,7 @@ public final class WireProtocol extends Http11NioProtocol {
     @Override
     public void customize(TomcatWebServerFactory factory) {
       factory.setProtocol(WireProtocol.class.getName());
-      factory.addProtocolHandlerCustomizers(
-          handler -> ((WireProtocol) handler).spinNanos = spin.toNanos());
+      factory.addProtocolHandlerCustomizers(handler -> ((WireProtocol) handler).spin = spin);
     }
   }
 
@@ -70,16 +69,11 @@ public final class WireProtocol extends Http11NioProtocol {
    * for it.
    */
   private boolean spinForRequest(SocketWrapperBase<?> socket) throws IOException {
-    if (spinNanos == 0 || !spinner.tryAcquire()) {
+    if (!spinner.tryAcquire()) {
       return false;
     }
     try {
-      for (long start = System.nanoTime(); System.nanoTime() - start < spinNanos; ) {
-        if (socket.isReadyForRead()) {
-          return true;
-        }
-      }
-      return false;
+      return spin.until(socket::isReadyForRead);
     } finally {
       spinner.release();
     }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import io.clserve.linux.Libc;
+import io.clserve.linux.Spin;
 import io.clserve.linux.UnixSocket;
 import io.clserve.opencl.ClException;
 import io.clserve.opencl.Platform;
@@ -12,12 +13,11 @@ import io.clserve.protocol.FrameChannel;
 import io.clserve.protocol.Reply;
 import java.io.IOException;
 import java.io.OutputStream;
-import java.time.Duration;
 import java.util.ArrayDeque;
 
 /**
- * The worker's main loop. Its arguments are the descriptor of its control socket, and its spin
- * time.
+ * The worker's main loop. Its arguments are the descriptor of its control socket, and the parts of
+ * its {@link Spin}.
  */
 public final class WorkerMain {
   private static final int MAX_COMMAND_BYTES = 1 << 30;
@@ -30,7 +30,11 @@ public final class WorkerMain {
     var socket = new UnixSocket(Integer.parseInt(arguments[0]));
     var channel =
         new FrameChannel<>(
-            socket, Command.CODEC, Reply.CODEC, MAX_COMMAND_BYTES, Duration.parse(arguments[1]));
+            socket,
+            Command.CODEC,
+            Reply.CODEC,
+            MAX_COMMAND_BYTES,
+            new Spin(Long.parseLong(arguments[1]), Boolean.parseBoolean(arguments[2])));
     var descriptors = new ArrayDeque<Integer>();
     Session session = null;
     while (true) {
