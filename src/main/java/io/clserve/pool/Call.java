@@ -16,15 +16,16 @@ final class Call {
   final Command command;
   final long sentNanos = System.nanoTime();
   private final CompletableFuture<Reply> reply = new CompletableFuture<>();
-  private final CountDownLatch woken = new CountDownLatch(1);
+  private final CountDownLatch woken;
   private @Nullable Consumer<Reply.Ran> handOn;
   private boolean handedOn;
 
   /**
    * @param handOn passes the worker to the next in line as soon as a run has succeeded
    */
-  Call(Command command, @Nullable Consumer<Reply.Ran> handOn) {
+  Call(Command command, CountDownLatch woken, @Nullable Consumer<Reply.Ran> handOn) {
     this.command = command;
+    this.woken = woken;
     this.handOn = handOn;
   }
 

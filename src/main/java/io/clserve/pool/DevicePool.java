@@ -1,7 +1,5 @@
 package io.clserve.pool;
 
-import static java.util.Objects.requireNonNull;
-
 import io.clserve.linux.Spin;
 import io.clserve.model.Code;
 import io.clserve.model.DeviceType;
@@ -11,10 +9,8 @@ import io.clserve.settings.Settings;
 import java.util.Deque;
 import java.util.List;
 import java.util.Optional;
-import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.TimeoutException;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -141,17 +137,7 @@ public final class DevicePool implements AutoCloseable {
       sentAtOnce.spin(spin);
     }
     try {
-      return ticket.seat.get(caller.patience().toNanos(), TimeUnit.NANOSECONDS);
-    } catch (ExecutionException e) {
-      throw (Problem) requireNonNull(e.getCause());
-    } catch (TimeoutException _) {
-      return withdraw(share, ticket)
-          .orElseThrow(
-              () ->
-                  new Problem(
-                      Code.OVERLOADED,
-                      "No worker of %s came free within %d s (clserve.limits.queue-wait). Nothing ran; try again."
-                          .formatted(target.id(), caller.patience().toSeconds())));
+      return ticket.await();
     } catch (InterruptedException e) {
       Seat seat = withdraw(share, ticket).orElseThrow(() -> e);
       // Its errand may be running already. The loan ends that, at its first wait.
@@ -183,19 +169,9 @@ public final class DevicePool implements AutoCloseable {
   /** Takes a ticket out of the queue, or returns the seat that it got at the last moment. */
   private Optional<Seat> withdraw(Share share, Ticket ticket) {
     synchronized (lock) {
-      return share.queue(ticket.role).remove(ticket) || ticket.seat.isCompletedExceptionally()
-          ? Optional.empty()
-          : Optional.of(ticket.seat.resultNow());
+      share.queue(ticket.role).remove(ticket);
+      return Optional.ofNullable(ticket.granted());
     }
-  }
-
-  private void grant(Ticket ticket, Seat seat, long now) {
-    seat.requestId = ticket.caller.requestId();
-    if (ticket.errand != null) {
-      ticket.errand.lentAtNanos = now;
-      ticket.call = seat.worker.sendIfReady(ticket.errand, () -> release(ticket, seat));
-    }
-    ticket.seat.complete(seat);
   }
 
   private void release(Ticket ticket, Seat seat) {
@@ -247,7 +223,8 @@ public final class DevicePool implements AutoCloseable {
             seat.alone = queue.element().caller.alone();
             turns.started(share, seat, now);
           }
-          grant(queue.remove(), seat, now);
+          Ticket ticket = queue.remove();
+          ticket.grant(seat, now, () -> release(ticket, seat));
         }
       }
     }
@@ -257,7 +234,7 @@ public final class DevicePool implements AutoCloseable {
       var _ =
           timer.schedule(
               this::recheck,
-              Math.max(settings.workers().spillAfter().toNanos() / 2, 500_000),
+              Math.clamp(settings.workers().spillAfter().toNanos() / 2, 500_000, 50_000_000),
               TimeUnit.NANOSECONDS);
     }
   }
@@ -304,8 +281,18 @@ public final class DevicePool implements AutoCloseable {
   private void recheck() {
     synchronized (lock) {
       recheckPending = false;
+      long now = System.nanoTime();
+      turns.shares().forEach(share -> share.takeOverdue(now).forEach(this::refuseOverdue));
       dispatch();
     }
+  }
+
+  private void refuseOverdue(Ticket ticket) {
+    ticket.refuse(
+        new Problem(
+            Code.OVERLOADED,
+            "No worker of %s came free within %d s (clserve.limits.queue-wait). Nothing ran; try again."
+                .formatted(target.id(), ticket.caller.patience().toSeconds())));
   }
 
   void maintain() {
@@ -362,7 +349,7 @@ public final class DevicePool implements AutoCloseable {
   }
 
   private static void refuse(Deque<Ticket> queue, Problem problem) {
-    queue.forEach(ticket -> ticket.seat.completeExceptionally(problem));
+    queue.forEach(ticket -> ticket.refuse(problem));
     queue.clear();
   }
 

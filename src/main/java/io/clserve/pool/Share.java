@@ -48,6 +48,15 @@ final class Share {
     return queue(Role.RUN).size() + queue(Role.HOME).size() + queue(Role.BUILD).size();
   }
 
+  /** Removes the tickets that have waited as long as their callers will. */
+  List<Ticket> takeOverdue(long now) {
+    var overdue = new ArrayList<Ticket>();
+    queues
+        .values()
+        .forEach(queue -> queue.removeIf(ticket -> ticket.isOverdue(now) && overdue.add(ticket)));
+    return overdue;
+  }
+
   /** How many executions it would have on the device if it could. */
   int demand() {
     return running.size() + queue(Role.RUN).size() + queue(Role.HOME).size();

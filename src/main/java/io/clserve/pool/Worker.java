@@ -12,6 +12,7 @@ import java.util.LinkedHashSet;
 import java.util.Queue;
 import java.util.SequencedSet;
 import java.util.concurrent.ConcurrentLinkedQueue;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.function.LongConsumer;
@@ -159,7 +160,7 @@ public final class Worker {
    *
    * @param handOn ends the loan if the run succeeds, before the caller hears of that
    */
-  @Nullable Call sendIfReady(Errand errand, Runnable handOn) {
+  @Nullable Call sendIfReady(Errand errand, CountDownLatch woken, Runnable handOn) {
     if (hasDeferred() || errand.encoded.length > FrameChannel.MAX_AT_ONCE_BYTES) {
       return null;
     }
@@ -177,11 +178,12 @@ public final class Worker {
     var call =
         new Call(
             errand.run,
+            woken,
             ran -> {
               worked(ran);
               handOn.run();
             });
-    process.sendAtOnce(call, errand.encoded);
+    process.sendAtOnce(call, errand.encoded, errand.timeout);
     return call;
   }
 

@@ -19,6 +19,7 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicReference;
@@ -139,7 +140,7 @@ final class WorkerProcess {
       withStatus(Status::reset);
       throw new InterruptedException();
     }
-    var call = new Call(command, null);
+    var call = new Call(command, new CountDownLatch(1), null);
     if (!begin(call)) {
       throw new WorkerLost(requireNonNull(death.get()), false, "It had ended before");
     }
@@ -151,13 +152,14 @@ final class WorkerProcess {
     return await(call, bounds);
   }
 
-  /** Sends a short command, and never blocks. */
-  void sendAtOnce(Call call, byte[] encoded) {
+  /** Sends a short command, and never blocks. The call is woken when it needs watching. */
+  void sendAtOnce(Call call, byte[] encoded, Duration kernels) {
     if (!begin(call)) {
       call.answer(ENDED);
     } else if (!channel.sendAtOnce(encoded)) {
       kill(Death.KILLED);
     }
+    setAlarm(call, kernels);
   }
 
   private synchronized boolean begin(Call call) {
@@ -218,10 +220,8 @@ final class WorkerProcess {
     Command command = call.command;
     long kernelNanos = bounds.kernels.toNanos();
     var running = new long[1];
-    if (kernelNanos > 2 * WATCH_NANOS) {
-      setAlarm();
-      call.sleep();
-    }
+    setAlarm(call, bounds.kernels);
+    call.sleep();
     while (true) {
       Reply reply = call.poll(Math.min(WATCH_NANOS, kernelNanos - running[0]));
       if (reply != null) {
@@ -265,8 +265,10 @@ final class WorkerProcess {
    * Wakes the current call within the watch interval. One alarm serves many short calls, where a
    * timed wait for each would wake the JDK's timer thread twice.
    */
-  private void setAlarm() {
-    if (alarmSet.compareAndSet(false, true)) {
+  private void setAlarm(Call call, Duration kernels) {
+    if (kernels.toNanos() <= 2 * WATCH_NANOS) {
+      call.wake();
+    } else if (alarmSet.compareAndSet(false, true)) {
       CompletableFuture.delayedExecutor(WATCH_NANOS, TimeUnit.NANOSECONDS, Runnable::run)
           .execute(this::ring);
     }
