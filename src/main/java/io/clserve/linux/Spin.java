@@ -17,10 +17,12 @@ public record Spin(long nanos, boolean yields) {
   public static final Spin NONE = new Spin(0, false);
 
   private static final int CORES = Runtime.getRuntime().availableProcessors();
-  private static final long LOST_CORE_NANOS = Duration.ofMillis(2).toNanos();
-  private static final long PAUSE_NANOS = Duration.ofMillis(15).toNanos();
+  private static final long LOST_CORE_NANOS = Duration.ofMillis(1).toNanos();
+  private static final long MIN_PAUSE_NANOS = Duration.ofMillis(10).toNanos();
+  private static final long MAX_PAUSE_NANOS = Duration.ofMillis(320).toNanos();
 
   private static volatile long pausedUntilNanos = System.nanoTime();
+  private static long pauseNanos = MIN_PAUSE_NANOS;
 
   /** What a thread waits for. */
   public interface Condition<E extends Exception> {
@@ -68,11 +70,22 @@ public record Spin(long nanos, boolean yields) {
         Thread.onSpinWait();
       }
       now = System.nanoTime();
-      // A thread that yields waits out a busy thread's whole time slice. One that wakes does not.
       if (yields && now - before > LOST_CORE_NANOS) {
-        pausedUntilNanos = now + PAUSE_NANOS;
+        pause(before, now);
       }
     }
     return false;
+  }
+
+  /**
+   * A thread that yields waits out a busy thread's whole time slice, and one that wakes does not.
+   * So this process stops spinning for a while, and for longer if the cores stay busy.
+   */
+  private static synchronized void pause(long lostAt, long now) {
+    if (now - pausedUntilNanos >= 0) {
+      boolean again = lostAt - pausedUntilNanos < MIN_PAUSE_NANOS;
+      pauseNanos = again ? Math.min(2 * pauseNanos, MAX_PAUSE_NANOS) : MIN_PAUSE_NANOS;
+      pausedUntilNanos = now + pauseNanos;
+    }
   }
 }
