@@ -21,6 +21,8 @@ import java.util.Map;
 final class DeviceMemory {
   private static final int MAX_SPARES = 64;
   private static final long MAX_SPARE_BYTES = 4L << 30;
+  private static final int KEEP_MILLIS = 3000;
+  private static final int KEEP_MILLIS_PER_MIB = 4;
 
   private final Context context;
   private final CommandQueue queue;
@@ -82,6 +84,14 @@ final class DeviceMemory {
     while (spares.size() > MAX_SPARES || spareBytes > Math.min(MAX_SPARE_BYTES, bytes)) {
       releaseOldest();
     }
+  }
+
+  /**
+   * How long an idle worker keeps its spares. Large calls come further apart, and host memory is
+   * slow to get again.
+   */
+  int keepSpareMillis() {
+    return KEEP_MILLIS + (device.runsOnHost() ? (int) (spareBytes >> 20) * KEEP_MILLIS_PER_MIB : 0);
   }
 
   void releaseSpare() {

@@ -116,6 +116,10 @@ final class Session {
     }
   }
 
+  int millisUntilRest() {
+    return memory.keepSpareMillis();
+  }
+
   /** Gives back memory that is only kept for speed. */
   void rest() {
     memory.releaseSpare();

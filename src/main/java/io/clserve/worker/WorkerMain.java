@@ -21,7 +21,6 @@ import java.util.ArrayDeque;
  */
 public final class WorkerMain {
   private static final int MAX_COMMAND_BYTES = 1 << 30;
-  private static final int IDLE_MILLIS = 3000;
 
   private WorkerMain() {}
 
@@ -40,7 +39,7 @@ public final class WorkerMain {
     while (true) {
       if (session != null
           && !channel.spinForMessage()
-          && !Libc.awaitReadable(socket.descriptor(), IDLE_MILLIS)) {
+          && !Libc.awaitReadable(socket.descriptor(), session.millisUntilRest())) {
         session.rest();
       }
       Command command = channel.receive(descriptors::add);
