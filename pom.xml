@@ -273,7 +273,7 @@
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
           <forkCount>2</forkCount>
-          <argLine>--enable-native-access=ALL-UNNAMED -XX:TieredStopAtLevel=1 -Xmx3g</argLine>
+          <argLine>--enable-native-access=ALL-UNNAMED -XX:TieredStopAtLevel=1 -Xmx3g -Dfork=${surefire.forkNumber}</argLine>
           <includes>
             <include>**/*Test.java</include>
             <include>**/*Properties.java</include>

@@ -249,15 +249,17 @@ class AccessTest {
                 .map(client -> client.run(source, fields).ok().get("cache").asString()))
         .containsExactly("miss", "miss", "hit", "hit");
 
-    ProcessHandle anns = workerOf(ann);
-    ProcessHandle bobs = workerOf(bob);
+    Seen anns = workerOf(ann);
+    Seen bobs = workerOf(bob);
 
-    assertThat(anns).isNotEqualTo(bobs);
-    assertThat(sharedFiles(anns)).isNotEmpty().doesNotContainAnyElementsOf(sharedFiles(bobs));
+    assertThat(anns.worker).isNotEqualTo(bobs.worker);
+    assertThat(anns.files).isNotEmpty().doesNotContainAnyElementsOf(bobs.files);
   }
 
-  /** The worker that takes a long pipeline, which is then cancelled between two launches. */
-  private static ProcessHandle workerOf(Client client) {
+  private record Seen(ProcessHandle worker, List<String> files) {}
+
+  /** The worker that takes a long pipeline, which is then cancelled. */
+  private static Seen workerOf(Client client) throws IOException {
     await().atMost(PATIENCE).until(() -> Server.workers(client, "busy").isEmpty());
     String job =
         client.async().run(ADD, "'global': 1, 'args': [[1], 0], 'repeat': 1000000000").id();
@@ -265,8 +267,9 @@ class AccessTest {
         .atMost(PATIENCE)
         .until(() -> client.get("/v1/jobs/" + job).ok().at("/progress/done").asLong() > 0);
     ProcessHandle worker = Server.workers(client, "busy").getFirst();
+    var seen = new Seen(worker, sharedFiles(worker));
     client.delete("/v1/jobs/" + job).expect(204);
-    return worker;
+    return seen;
   }
 
   /** The inodes of the memory files that a process has mapped. */

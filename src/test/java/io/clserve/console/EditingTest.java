@@ -103,6 +103,10 @@ class EditingTest {
     page.drop(kernel, "#editor");
     eventually(() -> assertThat(page.source()).isEqualToNormalizingNewlines(source));
     page.fill("#arg-a", "3");
+    // This read waits for the file to be written.
+    page.script(
+        "return import('/console/drafts.js').then(m => m.loadDraft('SAXPY')).then(d =>"
+            + " d.files.size)");
     page.driver().navigate().refresh();
 
     assertThat(page.find(".attached").getText()).startsWith("x.npy");

@@ -33,7 +33,7 @@ final class Kubernetes implements AutoCloseable {
   void start() throws Exception {
     String etcd = "http://127.0.0.1:" + Server.freePort();
     launch(
-        "etcd --data-dir=etcd --listen-client-urls=%s --advertise-client-urls=%s --listen-peer-urls=http://127.0.0.1:%d"
+        "etcd --unsafe-no-fsync --data-dir=etcd --listen-client-urls=%s --advertise-client-urls=%s --listen-peer-urls=http://127.0.0.1:%d"
             .formatted(etcd, etcd, Server.freePort()));
     int port = Server.freePort();
     writeCredentials(port);

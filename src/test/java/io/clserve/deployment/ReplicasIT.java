@@ -40,7 +40,7 @@ class ReplicasIT {
 
   @BeforeAll
   static void start() throws IOException {
-    cluster = new Cluster(3, "clserve.cluster.leave-delay=3s");
+    cluster = new Cluster(3);
     String address = "127.0.0.1:" + Server.freePort();
     var haproxy =
         new ProcessBuilder("haproxy", "-db", "-f", "docs/haproxy.cfg")

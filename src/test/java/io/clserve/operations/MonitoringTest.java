@@ -81,11 +81,9 @@ class MonitoringTest {
         .atMost(Server.PATIENCE)
         .until(
             () ->
-                prometheus
-                    .values(
-                        "clserve_worker_restarts_total{reason='cancelled'} * on ()"
-                            + " clserve_jobs{state='cancelled'}")
-                    .equals(List.of(1.0)));
+                prometheus.stayWhere(
+                    "clserve_worker_restarts_total{reason='cancelled'} * on ()"
+                        + " clserve_jobs{state='cancelled'} == 1"));
   }
 
   private static void fails(String code, Answer answer) {

@@ -9,6 +9,7 @@ import java.net.URI;
 import java.net.URLEncoder;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.stream.Collectors;
@@ -19,6 +20,7 @@ import tools.jackson.databind.JsonNode;
 final class Prometheus implements AutoCloseable {
   private final Process process;
   private final Client client;
+  private String time = "";
 
   Prometheus(Path folder, Client target, String key) throws IOException {
     Path config =
@@ -59,9 +61,19 @@ final class Prometheus implements AutoCloseable {
     return result(query).map(Prometheus::value).toList();
   }
 
+  /**
+   * Says whether the condition holds, and if so keeps all later queries at that scrape. A later
+   * scrape that times out would leave them empty.
+   */
+  boolean stayWhere(String condition) {
+    List<Double> scraped = values("timestamp(up) and on () (" + condition + ")");
+    scraped.forEach(seconds -> time = "&time=" + Instant.ofEpochMilli(Math.round(seconds * 1000)));
+    return !scraped.isEmpty();
+  }
+
   private Stream<JsonNode> result(String query) {
     return client
-        .get("/api/v1/query?query=" + URLEncoder.encode(query, UTF_8))
+        .get("/api/v1/query?query=" + URLEncoder.encode(query, UTF_8) + time)
         .ok()
         .at("/data/result")
         .valueStream();

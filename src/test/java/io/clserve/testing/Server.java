@@ -7,6 +7,7 @@ import static org.awaitility.Awaitility.await;
 import java.io.File;
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.net.BindException;
 import java.net.InetAddress;
 import java.net.ServerSocket;
 import java.nio.file.Files;
@@ -17,6 +18,7 @@ import java.util.Arrays;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.apache.commons.io.FileUtils;
@@ -30,6 +32,8 @@ public final class Server implements AutoCloseable {
   // Spring logs "Started" before the server counts as live. The welcome comes after.
   private static final Pattern WELCOME = Pattern.compile("Try: curl|Not ready\\. ");
   private static final Path POCL = pocl();
+  private static final AtomicInteger NEXT_PORT =
+      new AtomicInteger(20_000 + 2000 * Integer.getInteger("fork", 0));
   private static Server shared;
 
   private final Path folder;
@@ -122,9 +126,17 @@ public final class Server implements AutoCloseable {
     return this;
   }
 
+  /** One of a range that neither the kernel nor another test process hands out. */
   public static int freePort() throws IOException {
-    try (var socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
-      return socket.getLocalPort();
+    for (int tries = 1; ; tries++) {
+      try (var socket =
+          new ServerSocket(NEXT_PORT.getAndIncrement(), 1, InetAddress.getLoopbackAddress())) {
+        return socket.getLocalPort();
+      } catch (BindException e) {
+        if (tries == 100) {
+          throw e;
+        }
+      }
     }
   }
 

@@ -63,7 +63,8 @@ class BufferModelTest {
   @ValueSource(longs = {1, 2})
   void everyReadMatchesTheModelOrIsALossThatItAllows(long seed) {
     var random = new Random(seed);
-    for (int step = 0; step < 120; step++) {
+    // Whether a cancelled kernel had started varies, and with it the path.
+    for (int step = 0; step < 120 || (step < 600 && lossesSeen <= 2); step++) {
       if (buffers.size() < 2 || (buffers.size() < 6 && random.nextInt(5) == 0)) {
         int[] values = random.ints(LENGTH).toArray();
         buffers.add(
