@@ -1,6 +1,7 @@
 """What depends on the driver's compiler and runtime, and so must hold on each."""
 
 import base64
+import os
 import struct
 import time
 from pathlib import Path
@@ -14,11 +15,16 @@ def encoded(data):
     return {"base64": base64.b64encode(data).decode()}
 
 
+def cpu_seconds(pid):
+    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
+    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
 def test_a_crash_and_a_timeout_fail_only_themselves(client, figure):
     for source, code in ((CRASH, "kernel-crashed"), (ENDLESS, "kernel-timeout")):
         ok(client.run(source, 0, [[0]]))
         until(lambda: client.get("/actuator/pool")["starting"] == 0)
-        problem(client.run(source, 1, [[0]], timeoutMs=2000), code)
+        problem(client.run(source, 1, [[0]], timeoutMs=2000 if source == ENDLESS else 60_000), code)
         started = time.monotonic()
         assert client.data(ADD, 1, [[1], 2]) == {"v": [3]}
         figure(f"next call after {code}: {(time.monotonic() - started) * 1e3:.0f} ms")
@@ -29,7 +35,8 @@ def test_cancelling_frees_the_device(client, figure):
     until(lambda: client.get(f"/v1/jobs/{job}")["state"] == "running")
     workers = client.get("/actuator/pool")["workers"]
     (pid,) = (worker["pid"] for worker in workers if worker["state"] == "busy")
-    time.sleep(1)
+    inside_the_kernel = cpu_seconds(pid) + 1.5
+    until(lambda: cpu_seconds(pid) > inside_the_kernel)
     assert client.data(ADD, 1, [[1], 2]) == {"v": [3]}
 
     started = time.monotonic()
@@ -134,3 +141,23 @@ def test_every_kind_of_image_is_read_at_the_right_place(client, kind, shape, at)
     got = client.data(source, 1, [pixels.tolist(), {}, {"length": 1}])
 
     assert got == {"o": [pixels[(2, 1, 3)[4 - len(shape) :]].tolist()]}
+
+
+def test_names_of_built_in_functions_stay_as_written(client):
+    source = """kernel void normalize(global float* distance, float length, float _cl_own) {
+      distance[0] = distance[0] / length + _cl_own;
+    }"""
+    args = {"distance": [6], "length": 2, "_cl_own": 1}
+
+    assert client.data(source, 1, args, kernel="normalize") == {"distance": [4]}
+    broken = client.run("kernel void k(int step) { int step; }", 1, [1])
+    assert "'step'" in problem(broken, "build-failed")["detail"]
+
+
+def test_rows_of_an_array_parameter_are_not_read_as_another_type(client):
+    source = "kernel void k(global const float m[][2], global float* o) { o[0] = m[1][0]; }"
+    rows = [[1, 2], [3, 4]]
+
+    assert client.data(source, 1, [{"data": rows, "dtype": "float32"}, [0]]) == {"o": [3]}
+    doubles = client.run(source, 1, [{"data": rows, "dtype": "float64"}, [0]])
+    assert "float64" in problem(doubles, "invalid-argument")["detail"]

@@ -81,6 +81,20 @@ def test_structured_arrays_must_have_the_devices_item_size(client):
     detail = problem(client.form(fields, {"arg.items": npy(packed)}), "invalid-argument")["detail"]
     assert "16 bytes" in detail and "13 bytes" in detail
 
+    resident = client.create(data=npy(packed))
+    refused = problem(client.run(source, 1, [{"buffer": resident}, [0]]), "invalid-argument")
+    assert refused["detail"] == detail
+    client.delete(f"/v1/buffers/{resident}")
+
+
+def test_a_transparent_shade_is_kept_or_refused(client):
+    grey = Image.fromarray(np.array([[0, 255]], np.uint8))
+
+    kept = loaded(echo(client, "uchar", saved(grey, "png", transparency=255)))
+    assert kept.tolist() == [[[0, 255], [255, 0]]]
+    one_bit = echo(client, "uchar", saved(grey.convert("1"), "png", transparency=1))
+    assert "8 bits" in problem(one_bit, "invalid-argument")["detail"]
+
 
 @pytest.mark.parametrize("channels", [1, 2, 3, 4])
 def test_png_samples_come_back_unchanged(client, channels):

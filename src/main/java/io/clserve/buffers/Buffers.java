@@ -43,7 +43,7 @@ public final class Buffers {
 
   /** Takes room for a buffer of zeros, which the caller must then publish or release. */
   public synchronized ResidentBuffer reserve(
-      Tenant tenant, Device device, long bytes, @Nullable Layout layout) {
+      Tenant tenant, Device device, long bytes, @Nullable Layout layout, long itemBytes) {
     requireAllocatable("The buffer", bytes, device);
     Limits limits = settings.limits();
     List<ResidentBuffer> live = all.stream().filter(buffer -> !buffer.isLost()).toList();
@@ -64,7 +64,8 @@ public final class Buffers {
           "%s is full: it has room for %d more bytes of your resident buffers (clserve.limits.resident-size), not %d. Delete some."
               .formatted(device.id(), left, bytes));
     }
-    var buffer = new ResidentBuffer(tenant, device, bytes, layout, limits.bufferIdle(), copies);
+    var buffer =
+        new ResidentBuffer(tenant, device, bytes, layout, itemBytes, limits.bufferIdle(), copies);
     all.add(buffer);
     return buffer;
   }

@@ -20,6 +20,7 @@ public final class ResidentBuffer {
   private final Device device;
   private final long bytes;
   private final @Nullable Layout layout;
+  private final long itemBytes;
   private final Contents contents;
   private final Duration idle;
   private volatile Instant expiresAt;
@@ -35,12 +36,14 @@ public final class ResidentBuffer {
       Device device,
       long bytes,
       @Nullable Layout layout,
+      long itemBytes,
       Duration idle,
       HostCopies copies) {
     this.tenant = tenant;
     this.device = device;
     this.bytes = bytes;
     this.layout = layout;
+    this.itemBytes = itemBytes;
     this.idle = idle;
     this.contents = new Contents(id, tenant, bytes, copies);
     this.expiresAt = Instant.now().plus(idle);
@@ -65,6 +68,11 @@ public final class ResidentBuffer {
   /** Its type and shape, or null if it is only bytes. */
   public @Nullable Layout layout() {
     return layout;
+  }
+
+  /** The size of one struct, if it came as structs, or else 0. */
+  public long itemBytes() {
+    return itemBytes;
   }
 
   public Contents contents() {

@@ -65,7 +65,12 @@ public final class Transfers {
             .buffer(_ -> {});
     long bytes = fitted.layout().bytes();
     ResidentBuffer buffer =
-        buffers.reserve(caller.tenant(), device, bytes, dtype == null ? null : fitted.layout());
+        buffers.reserve(
+            caller.tenant(),
+            device,
+            bytes,
+            dtype == null ? null : fitted.layout(),
+            value.itemBytes());
     try {
       Optional<Place> ready =
           fitted.isZeros()

@@ -86,7 +86,8 @@ final class Dispatch {
                       caller.tenant(),
                       device,
                       slot.bytes(),
-                      slot.isPlainBytes() ? null : slot.layout().asOnDevice()));
+                      slot.isPlainBytes() ? null : slot.layout().asOnDevice(),
+                      slot.itemBytes()));
         }
       }
       Reply.Ran ran =

@@ -3,6 +3,7 @@ package io.clserve.executions;
 import io.clserve.devices.Device;
 import io.clserve.formats.Fitting;
 import io.clserve.formats.Value;
+import io.clserve.model.DType;
 import io.clserve.model.ImageFormat;
 import io.clserve.model.ImageKind;
 import io.clserve.model.KernelInfo;
@@ -95,6 +96,9 @@ final class LaunchBinder {
   }
 
   private Argument bind(Parameter parameter, Value value) throws InterruptedException {
+    if (parameter.isSampler() || parameter.isImage()) {
+      requirePlainSpelling(parameter);
+    }
     if (parameter.isSampler()) {
       return sampler(parameter.name(), value);
     }
@@ -112,9 +116,27 @@ final class LaunchBinder {
     };
   }
 
+  /**
+   * PoCL tells images and samplers by their spelling, and passes anything else as a buffer or a
+   * number.
+   */
+  private void requirePlainSpelling(Parameter parameter) {
+    if (!parameter.declaredType().equals(parameter.element().name())
+        && device.platform().info().name().equals("Portable Computing Language")) {
+      throw Problem.argument(
+          parameter.name(),
+          "is declared through the typedef %s, which PoCL cannot pass. Write %s in the kernel's signature."
+              .formatted(Problem.quote(parameter.declaredType()), parameter.element().name()));
+    }
+  }
+
   private Argument buffer(Parameter parameter, Value value) {
     Slot slot = slot(parameter, value);
     slot.bindBuffer(parameter.name(), parameter.element(), value.buffer() != null, warnings);
+    DType rowType = parameter.element().dtype() == null ? parameter.rowType() : null;
+    if (rowType != null) {
+      slot.holdsRowsOf(parameter.name(), rowType);
+    }
     if (parameter.space() == Parameter.Space.CONSTANT) {
       LaunchChecks.constantMemory(parameter.name(), slot.bytes(), ++constantBuffers, device);
     }
@@ -153,7 +175,7 @@ final class LaunchBinder {
                             .formatted(
                                 parameter.element().name(), Arrays.toString(ImageKind.values()))));
     Slot slot = slot(parameter, value);
-    ImageFormat format = slot.bindImage(name, kind);
+    ImageFormat format = slot.bindImage(name, kind, warnings);
     LaunchChecks.imageSize(name, format, device);
     // The wrong function for a channel type gives undefined values, and no error.
     String function = parameter.readOnly() ? "read_image" : "write_image";

@@ -138,7 +138,7 @@ final class Planner {
     loads.put(load.program(), load);
     return new Operation.Launch(
         load.program(),
-        kernel.name(),
+        kernel.symbol(),
         arguments,
         LaunchChecks.workSize(launch.size(), kernel, device));
   }
@@ -146,10 +146,12 @@ final class Planner {
   private Operation fill(Step.Fill fill) throws InterruptedException {
     Slot slot = buffer("fill", fill.buffer());
     slot.written = true;
+    DType dtype = slot.scalarType();
     byte[] pattern =
-        new Fitting("value", fill.value(), ElementType.of(slot.layout().dtype(), 1))
+        new Fitting(
+                "value", fill.value(), ElementType.of(requireNonNullElse(dtype, DType.UINT8), 1))
             .single(this::warn);
-    if (slot.isPlainBytes() && !slot.isTypedByKernel() && pattern[0] != 0) {
+    if (dtype == null && pattern[0] != 0) {
       throw Problem.argument(
           fill.buffer(), "has no type, so it can only be filled with 0. Give it a 'dtype'.");
     }
@@ -165,7 +167,11 @@ final class Planner {
     if (slot.bytes() == 0) {
       throw Problem.argument(name, "is empty, so it has no first element for 'while' to read.");
     }
-    DType dtype = slot.layout().dtype();
+    DType dtype = slot.scalarType();
+    if (dtype == null) {
+      throw Problem.argument(
+          name, "has no scalar type, so 'while' cannot tell its first element. Give it a 'dtype'.");
+    }
     // A float is zero whatever its sign.
     return new Command.Condition(
         slot.index, dtype.bytes(), dtype.isFloat() ? -1L >>> (65 - 8 * dtype.bytes()) : -1L);

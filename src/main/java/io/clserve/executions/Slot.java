@@ -33,7 +33,7 @@ final class Slot {
   private @Nullable Layout layout;
   private @Nullable ImageFormat image;
   private boolean untyped;
-  private boolean typedByKernel;
+  private @Nullable DType firstReadAs;
   boolean written;
 
   Slot(String name, int index, Value value, @Nullable ResidentBuffer resident) {
@@ -86,7 +86,7 @@ final class Slot {
           "expects a buffer, but %s is bound as an image elsewhere."
               .formatted(Problem.quote(name)));
     }
-    typedByKernel |= element.dtype() != null;
+    firstReadAs = firstReadAs == null ? element.dtype() : firstReadAs;
     if (resident == null && fitted == null) {
       fitted = new Fitting(name, value, element).buffer(warnings);
       layout = fitted.layout();
@@ -111,9 +111,17 @@ final class Slot {
                     .formatted(element.name(), Problem.quote(name)));
       }
     }
+    Fitting.requireItems(argument, element, itemBytes());
     Fitting.requireWholeElements(argument, element, bytes());
     if (held == null) {
       layout = Layout.ofBytes(element, bytes());
+    }
+  }
+
+  /** An array parameter takes its data unconverted, as a struct does. */
+  void holdsRowsOf(String argument, DType dtype) {
+    if (!untyped) {
+      requireType(argument, ElementType.of(dtype, 1), layout().dtype());
     }
   }
 
@@ -126,9 +134,9 @@ final class Slot {
     }
   }
 
-  ImageFormat bindImage(String argument, ImageKind kind) {
+  ImageFormat bindImage(String argument, ImageKind kind, Consumer<String> warnings) {
     if (resident == null && fitted == null) {
-      ImageFitting.Image fit = ImageFitting.fit(name, value, kind);
+      ImageFitting.Image fit = ImageFitting.fit(name, value, kind, warnings);
       image = fit.format();
       fitted = fit.pixels();
       layout = fitted.layout();
@@ -176,8 +184,24 @@ final class Slot {
     return untyped && layout().dtype() == DType.UINT8;
   }
 
-  boolean isTypedByKernel() {
-    return typedByKernel;
+  /** The type of its scalars, unless nothing says what its bytes are. */
+  @Nullable DType scalarType() {
+    if (!isPlainBytes()) {
+      return layout().dtype();
+    }
+    DType dtype = firstReadAs;
+    for (Value reference : references) {
+      dtype = dtype == null ? reference.dtype() : dtype;
+    }
+    if (dtype != null) {
+      Fitting.requireWholeElements(name, ElementType.of(dtype, 1), bytes());
+    }
+    return dtype;
+  }
+
+  /** The size of one struct, if its data came as structs, or else 0. */
+  long itemBytes() {
+    return resident != null ? resident.itemBytes() : value.itemBytes();
   }
 
   /** Its data, or null if it is resident. */

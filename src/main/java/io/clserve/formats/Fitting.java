@@ -144,18 +144,23 @@ public final class Fitting {
     return element.width() == 3 ? fitted.withFourth(0) : fitted;
   }
 
-  private Fitted untyped(Content.Raw raw) {
-    if (raw.itemBytes() > 0
+  /** Checks data that came as structs of this size. With 0, it did not. */
+  public static void requireItems(String name, ElementType element, long itemBytes) {
+    if (itemBytes > 0
         && element.bytes() > 0
-        && (element.dtype() != null || raw.itemBytes() != element.bytes())) {
+        && (element.dtype() != null || itemBytes != element.bytes())) {
       throw Problem.argument(
           name,
           element.dtype() != null
               ? "expects %s but got a structured array. Send a plain array."
                   .formatted(element.name())
               : "is of type %s, which is %d bytes on the device, but the file's items are %d bytes. Add the padding, as NumPy's align=True does."
-                  .formatted(element.name(), element.bytes(), raw.itemBytes()));
+                  .formatted(element.name(), element.bytes(), itemBytes));
     }
+  }
+
+  private Fitted untyped(Content.Raw raw) {
+    requireItems(name, element, raw.itemBytes());
     Layout layout = ofBytes(raw.bytes().byteSize());
     return new Fitted(
         name, layout, Content.Typed.plain(raw.bytes(), layout.dtype(), layout.shape()), null);

@@ -8,6 +8,7 @@ import io.clserve.model.ImageFormat;
 import io.clserve.model.ImageKind;
 import io.clserve.model.Problem;
 import io.clserve.model.Shape;
+import java.util.function.Consumer;
 
 /** Fits a value to an image parameter. */
 public final class ImageFitting {
@@ -16,7 +17,7 @@ public final class ImageFitting {
 
   private ImageFitting() {}
 
-  public static Image fit(String name, Value value, ImageKind kind) {
+  public static Image fit(String name, Value value, ImageKind kind, Consumer<String> warnings) {
     value.requireSettingsAmong(name, "an image", "order", "channelType");
     Content content = value.content() == null ? null : Fitting.typed(name, value, value.content());
     if (content instanceof Content.Picture picture
@@ -66,6 +67,13 @@ public final class ImageFitting {
                 : channels == 1
                     ? ChannelOrder.R
                     : channels == 2 ? ChannelOrder.RG : ChannelOrder.RGBA);
+    if (content instanceof Content.Picture
+        && order.channels() == 4
+        && !order.name().endsWith("RGBA")) {
+      warnings.accept(
+          "Image '%s' is a picture, whose channels lie as RGBA, so the order %s swaps its colours. Leave 'order' out."
+              .formatted(name, order));
+    }
     int stored = type.isPacked() ? 1 : order.channels();
     boolean gainsAlpha =
         channels == 3 && stored == 4 && order != ChannelOrder.ARGB && order != ChannelOrder.ABGR;

@@ -38,7 +38,7 @@ public final class JsonInput {
   private static final int ITEM_BYTES = 64;
 
   private static final Pattern VALUE_OPENING =
-      Pattern.compile("(?s)\\{\\s*\"\\w+\"\\s*:.*|\\[[-+\\d\\s.,eE\\[\\]]{2,}");
+      Pattern.compile("(?s)\\{\\s*\"\\w+\"\\s*:.*|\\[[-+\\w\\s.,\"\\[\\]]{2,}");
   private static final JsonFactory FACTORY =
       JsonFactory.builder()
           .enable(
@@ -105,7 +105,7 @@ public final class JsonInput {
     return VALUE_OPENING.matcher(opening(body)).matches();
   }
 
-  private static String opening(MemorySegment text) {
+  static String opening(MemorySegment text) {
     return Texts.decode(text.asSlice(0, Math.min(text.byteSize(), 256))).strip();
   }
 

@@ -30,6 +30,7 @@ import org.springframework.stereotype.Component;
 public final class Pictures {
   private static final byte[] PNG = {(byte) 0x89, 'P', 'N', 'G', '\r', '\n', 0x1a, '\n'};
   private static final byte[] JPEG = {(byte) 0xff, (byte) 0xd8, (byte) 0xff};
+  private static final int PNG_DEPTH_OFFSET = 24;
   private static final int PNG_COLOUR_TYPE_OFFSET = 25;
   private static final int KIB = 1024;
 
@@ -60,6 +61,16 @@ public final class Pictures {
           boolean indexed = colours instanceof IndexColorModel;
           // The JDK presents grey of fewer than 8 bits as a palette.
           boolean grey = indexed && file.get(JAVA_BYTE, PNG_COLOUR_TYPE_OFFSET) == 0;
+          if (Uploads.startsWith(file, PNG)
+              && file.get(JAVA_BYTE, PNG_COLOUR_TYPE_OFFSET) == 0
+              && file.get(JAVA_BYTE, PNG_DEPTH_OFFSET) < 8
+              && colours.hasAlpha()) {
+            // The JDK loses the transparency.
+            throw Problem.argument(
+                name,
+                "is a grey PNG of fewer than 8 bits with a transparent shade. Save it with 8"
+                    + " bits.");
+          }
           int channels =
               indexed ? (grey ? 1 : 3) + (colours.hasAlpha() ? 1 : 0) : colours.getNumComponents();
           var picture =

@@ -6,11 +6,15 @@ import io.clserve.settings.Limits;
 import io.clserve.settings.Settings;
 import java.lang.foreign.MemorySegment;
 import java.util.Locale;
+import java.util.regex.Pattern;
 import org.springframework.stereotype.Component;
 
 /** Tells what an uploaded file is. */
 @Component
 public final class Uploads {
+  private static final Pattern TABLE =
+      Pattern.compile("(?s)(?=.*\\d[,;\\s]+[-+]?\\d)[\\p{Print}\\p{L}\\s]+");
+
   private final Limits limits;
   private final Pictures pictures;
 
@@ -42,6 +46,16 @@ public final class Uploads {
             "The file %s for argument %s is not npy, PNG or JPEG by its content. Name a file *.bin or *.raw to send untyped bytes, or *.json for JSON; convert text such as CSV to one of these."
                 .formatted(Problem.quote(fileName), Problem.quote(argument)))
         .with("argument", argument);
+  }
+
+  /**
+   * Whether bytes of no stated type are a picture or numbers as text, which nobody means as raw
+   * data.
+   */
+  public static boolean looksEncoded(MemorySegment body) {
+    return Pictures.is(body)
+        || JsonInput.looksLikeValue(body)
+        || TABLE.matcher(JsonInput.opening(body)).matches();
   }
 
   public Value json(String argument, MemorySegment text) {

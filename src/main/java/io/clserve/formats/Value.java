@@ -55,6 +55,11 @@ public record Value(
             : content instanceof Content.Picture picture ? picture.dtype() : null;
   }
 
+  /** The size of one struct, if it is untyped bytes that came as structs, or else 0. */
+  public long itemBytes() {
+    return dtype == null && content instanceof Content.Raw raw ? raw.itemBytes() : 0;
+  }
+
   /** Whether it is only bytes, which any type may read. */
   public boolean isUntyped() {
     return dtype == null && (content instanceof Content.Raw || (content == null && bytes != null));

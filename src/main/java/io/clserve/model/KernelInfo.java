@@ -5,20 +5,23 @@ import java.util.List;
 /**
  * A kernel's signature, and its limits on one device.
  *
+ * @param symbol the driver's name for it
  * @param requiredWorkGroupSize three numbers, or none if the kernel requires no size
  * @param localMemoryBytes what the kernel declares itself, arguments aside
  */
 public record KernelInfo(
     String name,
+    String symbol,
     List<Parameter> parameters,
     long workGroupSize,
     long preferredWorkGroupSizeMultiple,
     List<Long> requiredWorkGroupSize,
     long localMemoryBytes,
     long privateMemoryBytes) {
-  public KernelInfo withParameters(List<Parameter> resolved) {
+  public KernelInfo with(String usersName, List<Parameter> resolved) {
     return new KernelInfo(
-        name,
+        usersName,
+        symbol,
         resolved,
         workGroupSize,
         preferredWorkGroupSizeMultiple,

@@ -1,7 +1,9 @@
 package io.clserve.model;
 
 import java.util.Locale;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One parameter of a kernel.
@@ -13,6 +15,8 @@ import java.util.regex.Pattern;
 public record Parameter(
     String name, String declaredType, Space space, boolean readOnly, ElementType element) {
   private static final Pattern IMAGE = Pattern.compile("image[123]d\\w*_t");
+
+  private static final Pattern ROW = Pattern.compile("\\b(unsigned )?(\\w+) ?(?:\\(\\*\\))?\\[");
 
   /** OpenCL's address spaces. Images are global. */
   public enum Space {
@@ -38,6 +42,20 @@ public record Parameter(
   /** Its type with typedefs resolved. */
   public String type() {
     return element.name() + (space == Space.PRIVATE || isImage() ? "" : "*");
+  }
+
+  /**
+   * The scalar type of an array's rows, as in {@code float m[][4]}, if the driver spells it out.
+   */
+  public @Nullable DType rowType() {
+    Matcher row = ROW.matcher(declaredType);
+    return row.find()
+        ? ElementType.named((row.group(1) == null ? "" : "u") + row.group(2)).dtype()
+        : null;
+  }
+
+  public Parameter withName(String other) {
+    return new Parameter(other, declaredType, space, readOnly, element);
   }
 
   public Parameter withElement(ElementType resolved) {

@@ -69,6 +69,7 @@ public final class Kernel extends Handle<cl_kernel> {
     List<Long> required = query.sizes(CL.CL_KERNEL_COMPILE_WORK_GROUP_SIZE);
     return new KernelInfo(
         name,
+        name,
         parameters(),
         query.number(CL.CL_KERNEL_WORK_GROUP_SIZE),
         query.number(CL.CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE),

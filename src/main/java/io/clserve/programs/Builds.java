@@ -1,5 +1,7 @@
 package io.clserve.programs;
 
+import static java.util.stream.Collectors.joining;
+
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import io.clserve.devices.Device;
@@ -31,7 +33,7 @@ import org.springframework.stereotype.Component;
  */
 @Component
 public final class Builds {
-  private static final Pattern INVISIBLE = Pattern.compile("[\\p{Z}\\p{Cf}&&[^ ]]");
+  private static final Pattern INVISIBLE = Pattern.compile("[\\p{Z}\\p{Cf}\\p{Cc}&&[^ \\t]]");
 
   /** Where a build came from. */
   public enum Origin {
@@ -148,13 +150,15 @@ public final class Builds {
                   .formatted(limits.buildTimeout().toMillis()))
           : failed("The compiler could not finish: " + lost.getMessage() + ".", source, device);
     }
+    var names = new UsersNames(source);
     if (reply instanceof Reply.Compiled compiled) {
       return new Build(
           new Command.Load(key, compiled.binary(), options.flags()),
-          compiled.log(),
-          compiled.kernels());
+          names.in(compiled.log()),
+          compiled.kernels().stream().map(names::in).toList());
     }
-    throw failed(reply instanceof Reply.Failed failed ? failed.message() : "", source, device);
+    throw failed(
+        reply instanceof Reply.Failed failed ? names.in(failed.message()) : "", source, device);
   }
 
   /** Code pasted from a web page has spaces that are none, which compilers do not point out. */
@@ -182,7 +186,7 @@ public final class Builds {
             .filter(Diagnostic::isError)
             .findFirst()
             .map(error -> error + invisibleCause(error, source))
-            .orElse(log.lines().findFirst().orElse(""));
+            .orElse(log.lines().map(String::strip).limit(2).collect(joining(" ")));
     String options =
         source.options().isBlank() ? "" : " with the options " + Problem.quote(source.options());
     return new Problem(

@@ -25,7 +25,7 @@ import org.springframework.stereotype.Component;
 @Component
 final class DiskCache {
   /** Part of every key. Raise it when a {@link Build}'s form, or how it is made, changes. */
-  static final String VERSION = "1";
+  static final String VERSION = "2";
 
   private static final Logger LOG = LoggerFactory.getLogger(DiskCache.class);
   private static final Codec<Build> CODEC = new Codec<>(Build.class);

@@ -15,6 +15,7 @@ import io.clserve.formats.JsonOutput;
 import io.clserve.formats.Layout;
 import io.clserve.formats.Npy;
 import io.clserve.formats.Tensor;
+import io.clserve.formats.Uploads;
 import io.clserve.formats.Value;
 import io.clserve.model.Code;
 import io.clserve.model.ElementType;
@@ -109,7 +110,18 @@ final class BufferController {
         || (body.kind() == Body.Kind.UNSTATED && JsonInput.looksLikeValue(bytes))) {
       return forms.readValue(body);
     }
+    requireRaw(body);
     return Value.of(new Content.Raw(bytes, 0));
+  }
+
+  private static void requireRaw(Body body) {
+    if (body.kind() == Body.Kind.UNSTATED && Uploads.looksEncoded(body.bytes())) {
+      throw new Problem(
+          Code.UNSUPPORTED_FORMAT,
+          "The body looks like a picture or like numbers as text, and would be stored as its raw"
+              + " bytes. Send the values' bytes, or say 'Content-Type: application/octet-stream' if"
+              + " these are the bytes that you mean.");
+    }
   }
 
   @GetMapping
@@ -138,7 +150,8 @@ final class BufferController {
         buffers.find(caller.tenant(), id), offset, Math.max(0, request.getContentLengthLong()));
     try (Body body =
         bodies.receive(request, caller.tenant(), List.of(Body.Kind.BYTES, Body.Kind.UNSTATED))) {
-      if (body.kind() == Body.Kind.UNSTATED && Npy.is(body.bytes())) {
+      requireRaw(body);
+      if (Npy.is(body.bytes())) {
         throw new Problem(
             Code.UNSUPPORTED_FORMAT,
             "This route overwrites bytes, and the body is an npy file, whose header would be"

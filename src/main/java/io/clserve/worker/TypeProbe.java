@@ -57,7 +57,8 @@ final class TypeProbe {
     return kernels.stream()
         .map(
             kernel ->
-                kernel.withParameters(kernel.parameters().stream().map(this::resolved).toList()))
+                kernel.with(
+                    kernel.name(), kernel.parameters().stream().map(this::resolved).toList()))
         .toList();
   }
 

@@ -9,8 +9,10 @@ import io.clserve.testing.Client;
 import io.clserve.testing.Kernels;
 import io.clserve.testing.Samples;
 import io.clserve.testing.Server;
+import java.awt.image.BufferedImage;
 import java.io.IOException;
 import java.net.Socket;
+import java.net.http.HttpRequest.BodyPublishers;
 import java.time.Duration;
 import java.util.Arrays;
 import java.util.List;
@@ -19,6 +21,7 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 import tools.jackson.databind.JsonNode;
 
 class BuffersTest {
@@ -44,6 +47,40 @@ class BuffersTest {
         .post("/v1/buffers", "{'dtype': 'int32', 'data': " + Arrays.toString(values) + "}")
         .expect(201)
         .id();
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"[9, 8, 7]", "[NaN,1.5]", "9,8\r\n7,6", "x;y\n1;-2", "1\n2\n3\n4\n"})
+  void numbersAsTextAreBytesOnlyIfTheTypeSaysSo(String text) {
+    String id = create(1, 2, 3);
+    byte[] body = text.getBytes(UTF_8);
+    Client curl = client.with("Content-Type", "application/x-www-form-urlencoded");
+
+    curl.send("PUT", "/v1/buffers/" + id + "/data", BodyPublishers.ofByteArray(body))
+        .problem(415, "unsupported-format", "application/octet-stream");
+    assertThat(curl.send("POST", "/v1/buffers", BodyPublishers.ofByteArray(body)).status())
+        .isEqualTo(text.startsWith("[") ? 422 : 415);
+
+    assertThat(read(id)).containsExactly(1, 2, 3);
+    client.put("/v1/buffers/" + id + "/data", body).expect(204);
+    assertThat(client.get("/v1/buffers/" + id + "/data").bytes()).startsWith(body);
+  }
+
+  @Test
+  void aFilesHeaderIsNeverWrittenAsData() throws IOException {
+    String id = create(new int[100]);
+
+    client
+        .put("/v1/buffers/" + id + "/data", Samples.npy("<i4", List.of(1), Samples.ints(5)))
+        .problem(415, "unsupported-format", "npy");
+    client
+        .post(
+            "/v1/buffers",
+            "application/x-www-form-urlencoded",
+            Samples.png(BufferedImage.TYPE_BYTE_GRAY, 1, 1, 7))
+        .problem(415, "unsupported-format", "picture");
+
+    assertThat(read(id)).containsOnly(0);
   }
 
   private int[] read(String id) {

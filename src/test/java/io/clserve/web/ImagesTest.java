@@ -139,4 +139,36 @@ class ImagesTest {
 
     read(file).problem(413, "too-large", "20000", "picture-size");
   }
+
+  @Test
+  void typedefsThatPoclCannotPassAreRefused() {
+    String fields = "'global': 1, 'args': [[[7]], {}, 0, [0]]";
+
+    client
+        .run("typedef image2d_t Input; " + READ.replace("read_only image2d_t", "Input"), fields)
+        .badArgument("image", "'Input'", "Write image2d_t");
+    client
+        .run("typedef sampler_t Way; " + READ.replace("sampler_t", "Way"), fields)
+        .badArgument("s", "'Way'", "Write sampler_t");
+  }
+
+  @Test
+  void anOrderThatSwapsAPicturesColoursGetsAWarning() throws IOException {
+    Answer answer =
+        client.run(
+            new Form()
+                .field("source", READ)
+                .field("global", "1")
+                .field(
+                    "args",
+                    "{\"image\": {\"order\": \"BGRA\"}, \"s\": {}, \"at\": [0, 0], \"o\":"
+                        + " {\"length\": 1}}")
+                .file(
+                    "arg.image",
+                    "red.png",
+                    Samples.png(BufferedImage.TYPE_INT_RGB, 1, 1, 255, 0, 0)));
+
+    assertThat(answer.numbers("o")).containsExactly(0, 0, 1, 1);
+    assertThat(answer.warnings()).singleElement().asString().contains("BGRA swaps");
+  }
 }

@@ -201,4 +201,44 @@ class PipelinesTest {
     client.run(SOURCE, request.formatted(packed, padded)).badArgument("v", "four slots");
     client.run(SOURCE, request.formatted(padded, packed)).badArgument("v", "padding");
   }
+
+  @Test
+  void bytesAreFilledAsTheTypeThatAKernelOrAReferenceGivesThem() {
+    String source = "kernel void k(global void* any, global float* v) {}";
+    String steps =
+        "'steps': [{'global': 1, 'args': [{'buffer': 'b'}, {'buffer': 'b'}]}, {'fill': 'b',"
+            + " 'value': 1}]";
+    String id = client.post("/v1/buffers", "{'bytes': 4}").id();
+
+    assertThat(client.run(source, "'buffers': {'b': {'bytes': 4}}, " + steps).data("b"))
+        .isEqualTo("[0,0,128,63]");
+    assertThat(
+            client
+                .run(
+                    source,
+                    "'buffers': {'b': {'buffer': '%s', 'dtype': 'int16'}}, 'steps': [{'fill': 'b', 'value': 258}], 'outputs': ['b']"
+                        .formatted(id))
+                .data("b"))
+        .isEqualTo("[2,1,2,1]");
+    client.delete("/v1/buffers/" + id).expect(204);
+  }
+
+  @Test
+  void aConditionOnStructsNeedsAType() {
+    String source =
+        "typedef struct { int left, done; } State; kernel void k(global State* s) { s->left--;"
+            + " s->done++; }";
+    String fields =
+        "'buffers': {'s': %s}, 'repeat': 1000, 'while': 's', 'steps': [{'global': 1, 'args':"
+            + " [{'buffer': 's'}]}]";
+
+    client
+        .run(source, fields.formatted("{'base64': 'LAEAAAAAAAA='}"))
+        .badArgument("s", "'while'", "'dtype'");
+    assertThat(
+            client
+                .run(source, fields.formatted("{'base64': 'LAEAAAAAAAA=', 'dtype': 'int32'}"))
+                .data("s"))
+        .isEqualTo("[0,300]");
+  }
 }

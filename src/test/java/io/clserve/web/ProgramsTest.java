@@ -213,4 +213,18 @@ class ProgramsTest {
                 .asString())
         .isEqualTo("headers");
   }
+
+  @Test
+  void aFunctionThatIsOnlyDeclaredIsNamed() {
+    client
+        .run(
+            "int absent(int); kernel void k(global int* v) { v[0] = absent(1); }",
+            "'global': 1, 'args': [[0]]")
+        .problem(422, "build-failed", "absent");
+  }
+
+  @Test
+  void aTerminalsColourCodeThatFailsTheBuildIsNamed() {
+    client.run("\u001b[1m" + Kernels.ADD, "'global': 1").problem(422, "build-failed", "U+001B");
+  }
 }
