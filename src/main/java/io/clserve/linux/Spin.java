@@ -59,7 +59,7 @@ public record Spin(long nanos, boolean yields) {
   /** Says whether the condition came to hold in time. If not, the caller should go to sleep. */
   public <E extends Exception> boolean until(Condition<E> condition) throws E {
     long start = System.nanoTime();
-    for (long now = start; now - start < nanos && now - pausedUntilNanos >= 0; ) {
+    for (long now = start; now - start < nanos && (!yields || now - pausedUntilNanos >= 0); ) {
       if (condition.holds()) {
         return true;
       }
