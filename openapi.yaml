@@ -633,6 +633,7 @@ components:
         kind:
           type: string
           enum: [invalid-read, invalid-write, data-race, barrier-divergence, async-copy-divergence, array-bounds, misaligned-access, simulator-error, other]
+        kernel: {type: [string, "null"], description: The kernel that was running.}
         file: {type: string, description: "`source`, or a header's name."}
         line: {type: integer, description: 0 if it is not known.}
         column: {type: integer}
@@ -666,7 +667,7 @@ components:
           properties:
             relative: {type: number, minimum: 0}
             absolute: {type: number, minimum: 0}
-    Define: {type: [number, string, boolean]}
+    Define: {type: [number, string, boolean, "null"], description: "`null` leaves the macro undefined."}
     Variant:
       type: object
       description: Merged over the execution.

@@ -11,6 +11,7 @@ import java.util.Set;
 import java.util.regex.MatchResult;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Reads Oclgrind's reports as they come, and merges repeats, so that millions take no more memory
@@ -25,6 +26,7 @@ final class Findings {
       Pattern.compile(
           "\tAt line (\\d{1,9})(?: \\(column (\\d{1,9})\\))? of"
               + " (?:.*?headers-\\p{XDigit}+/)?(?:\\./)*(.*):");
+  private static final Pattern KERNEL = Pattern.compile("\tKernel: (\\w+)");
   private static final Pattern WORK_ITEM = Pattern.compile("Global(\\([\\d,]+\\))");
   private static final Pattern ADDRESS =
       Pattern.compile("at (\\w+) memory address 0x(\\p{XDigit}{1,16})");
@@ -43,7 +45,7 @@ final class Findings {
 
   private record Place(String file, int line, int column) {}
 
-  private record Key(String kind, Set<Place> places) {}
+  private record Key(String kind, @Nullable String kernel, Set<Place> places) {}
 
   private final Map<Key, Finding> merged = new LinkedHashMap<>();
   private final StringBuilder line = new StringBuilder();
@@ -96,13 +98,21 @@ final class Findings {
                         Integer.parseInt(at.group(1)),
                         Integer.parseInt(requireNonNullElse(at.group(2), "0"))))
             .toList();
-    var key = new Key(kind, Set.copyOf(places));
+    String kernel =
+        report.stream()
+            .map(KERNEL::matcher)
+            .filter(Matcher::matches)
+            .map(name -> name.group(1))
+            .findFirst()
+            .orElse(null);
+    var key = new Key(kind, kernel, Set.copyOf(places));
     Finding known = merged.get(key);
     if (known != null) {
       merged.put(
           key,
           new Finding(
               kind,
+              kernel,
               known.file(),
               known.line(),
               known.column(),
@@ -111,7 +121,9 @@ final class Findings {
     } else if (merged.size() < MAX_FINDINGS) {
       Place place = places.isEmpty() ? new Place("source", 0, 0) : places.getFirst();
       merged.put(
-          key, new Finding(kind, place.file, place.line, place.column, message(kind, places), 1));
+          key,
+          new Finding(
+              kind, kernel, place.file, place.line, place.column, message(kind, places), 1));
     } else {
       leftOut++;
     }
@@ -160,6 +172,7 @@ final class Findings {
       all.add(
           new Finding(
               "other",
+              null,
               "source",
               0,
               0,

@@ -140,7 +140,10 @@ final class LaunchBinder {
     if (parameter.space() == Parameter.Space.CONSTANT) {
       LaunchChecks.constantMemory(parameter.name(), slot.bytes(), ++constantBuffers, device);
     }
-    return new Argument.Stored(slot.index);
+    // No buffer can be empty, and the simulator would take its guard zone for data.
+    return slot.bytes() == 0 && device.info().isSimulator()
+        ? new Argument.NullPointer()
+        : new Argument.Stored(slot.index);
   }
 
   private Slot slot(Parameter parameter, Value value) {

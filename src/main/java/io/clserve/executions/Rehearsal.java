@@ -7,6 +7,7 @@ import io.clserve.devices.Device;
 import io.clserve.formats.Layout;
 import io.clserve.formats.Tensor;
 import io.clserve.model.Finding;
+import io.clserve.model.KernelInfo;
 import io.clserve.pool.DevicePool;
 import io.clserve.pool.Place;
 import io.clserve.pool.Role;
@@ -44,6 +45,8 @@ public final class Rehearsal implements AutoCloseable {
   private final Plan plan;
   private final Map<String, Slot> outputs;
   private @Nullable Loaded loaded;
+  private final boolean usesLocalMemory;
+  private boolean leavesOutPadding;
   private long queueNanos;
 
   Rehearsal(Stage stage, ExecutionRequest request, Device device) throws InterruptedException {
@@ -59,6 +62,30 @@ public final class Rehearsal implements AutoCloseable {
     planner = new Planner(request, device, stage.residents, stage.services.limits());
     plan = planner.plan(programs);
     outputs = new LinkedHashMap<>(plan.outputs());
+    usesLocalMemory =
+        programs.values().stream()
+            .flatMap(built -> built.build().kernels().stream())
+            .anyMatch(KernelInfo::usesLocalMemory);
+  }
+
+  public boolean usesLocalMemory() {
+    return usesLocalMemory;
+  }
+
+  /** Shows three-wide vectors as three values each, even where the data came with its padding. */
+  public void leaveOutPadding() {
+    leavesOutPadding = true;
+  }
+
+  private Layout layoutOf(Slot slot) {
+    return leavesOutPadding ? slot.layoutWithoutPadding() : slot.layout();
+  }
+
+  /** The outputs that are structs or bare bytes. */
+  public List<String> untypedOutputs() {
+    return outputs.keySet().stream()
+        .filter(name -> requireNonNull(outputs.get(name)).scalarType() == null)
+        .toList();
   }
 
   /** The first launch's program. */
@@ -83,7 +110,7 @@ public final class Rehearsal implements AutoCloseable {
 
   public Map<String, Layout> layouts() {
     var layouts = new LinkedHashMap<String, Layout>();
-    outputs.forEach((name, slot) -> layouts.put(name, slot.layout()));
+    outputs.forEach((name, slot) -> layouts.put(name, layoutOf(slot)));
     return layouts;
   }
 
@@ -168,7 +195,7 @@ public final class Rehearsal implements AutoCloseable {
     outputs.forEach(
         (name, slot) ->
             tensors.put(
-                name, new Tensor(slot.layout(), from.staged.download(slot, from.room).memory())));
+                name, new Tensor(layoutOf(slot), from.staged.download(slot, from.room).memory())));
     return tensors;
   }
 

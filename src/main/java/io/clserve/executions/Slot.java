@@ -34,6 +34,7 @@ final class Slot {
   private @Nullable ImageFormat image;
   private boolean untyped;
   private @Nullable DType firstReadAs;
+  private boolean alwaysThreeWide = true;
   boolean written;
 
   Slot(String name, int index, Value value, @Nullable ResidentBuffer resident) {
@@ -86,6 +87,7 @@ final class Slot {
           "expects a buffer, but %s is bound as an image elsewhere."
               .formatted(Problem.quote(name)));
     }
+    alwaysThreeWide &= element.width() == 3;
     firstReadAs = firstReadAs == null ? element.dtype() : firstReadAs;
     if (resident == null && fitted == null) {
       fitted = new Fitting(name, value, element).buffer(warnings);
@@ -177,6 +179,16 @@ final class Slot {
 
   Layout layout() {
     return requireNonNull(layout);
+  }
+
+  Layout layoutWithoutPadding() {
+    Layout held = layout();
+    return alwaysThreeWide
+            && firstReadAs == held.dtype()
+            && !held.padded()
+            && held.holdsPaddedVectors()
+        ? new Layout(held.dtype(), held.shape().withLast(3), true)
+        : held;
   }
 
   /** Whether its layout is only a way to show bytes that have no type. */

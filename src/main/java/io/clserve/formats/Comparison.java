@@ -17,6 +17,7 @@ public record Comparison(double maxError, long misses, @Nullable String firstMis
   /** A few huge values, such as marks for "not reached", must not excuse errors in the rest. */
   private static final double MAX_SCALE = 64;
 
+  private static final double MARK_SIZE = 1e30;
   private static final int SCALE_SAMPLES = 4099;
 
   /** How far a floating-point value may be off. What is null follows from the data. */
@@ -62,9 +63,15 @@ public record Comparison(double maxError, long misses, @Nullable String firstMis
         misses,
         misses == 0
             ? null
-            : "%s is %s, not %s"
+            : "%s is %s, not %s%s"
                 .formatted(
-                    got.layout().shape().subscripts(first), text(got, first), text(want, first)));
+                    got.layout().shape().subscripts(first),
+                    text(got, first),
+                    text(want, first),
+                    exact
+                        ? ""
+                        : " (the 'tolerance' is %s relative, %s absolute)"
+                            .formatted((float) relative, (float) absolute)));
   }
 
   /** The relative error that another order of operations commonly makes. */
@@ -78,7 +85,7 @@ public record Comparison(double maxError, long misses, @Nullable String firstMis
     };
   }
 
-  /** The median size of the values that are finite and not zero, from an even sample. */
+  /** The median size of the values that are neither zero nor marks, from an even sample. */
   private static double scale(Tensor tensor) {
     long count = tensor.layout().shape().count();
     long samples = Math.min(count, SCALE_SAMPLES);
@@ -88,7 +95,7 @@ public record Comparison(double maxError, long misses, @Nullable String firstMis
                 sample ->
                     Math.abs(
                         number(tensor.layout().dtype(), tensor.bits(sample * count / samples))))
-            .filter(size -> size > 0 && Double.isFinite(size))
+            .filter(size -> size > 0 && size < MARK_SIZE)
             .sorted()
             .toArray();
     return sizes.length == 0 ? 0 : Math.min(sizes[(sizes.length - 1) / 2], MAX_SCALE);

@@ -1,5 +1,7 @@
 package io.clserve.model;
 
+import org.jspecify.annotations.Nullable;
+
 /**
  * A fault that the simulator saw in a kernel, with its repeats at the same place.
  *
@@ -7,4 +9,11 @@ package io.clserve.model;
  * @param line 0 if it is not known
  * @param message describes the first case
  */
-public record Finding(String kind, String file, int line, int column, String message, long count) {}
+public record Finding(
+    String kind,
+    @Nullable String kernel,
+    String file,
+    int line,
+    int column,
+    String message,
+    long count) {}

@@ -29,4 +29,9 @@ public record KernelInfo(
         localMemoryBytes,
         privateMemoryBytes);
   }
+
+  public boolean usesLocalMemory() {
+    return localMemoryBytes > 0
+        || parameters.stream().anyMatch(each -> each.space() == Parameter.Space.LOCAL);
+  }
 }

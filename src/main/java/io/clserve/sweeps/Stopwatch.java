@@ -33,6 +33,16 @@ final class Stopwatch {
     rehearsal.withWorker(false, worker -> runIn(worker, true));
   }
 
+  /** The same, straight after another execution in the same worker. */
+  void warmUpAfter(Rehearsal first) throws InterruptedException {
+    rehearsal.withWorker(
+        false,
+        worker -> {
+          first.runIn(worker, false, _ -> {});
+          return runIn(worker, true);
+        });
+  }
+
   /** Runs with the device to itself. */
   void time(boolean download) throws InterruptedException {
     rehearsal.withWorker(

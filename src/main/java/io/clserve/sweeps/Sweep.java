@@ -134,6 +134,7 @@ final class Sweep implements Work {
   }
 
   private void selectOutputs(Rehearsal rehearsal) {
+    rehearsal.leaveOutPadding();
     if (!request.expect().isEmpty()) {
       rehearsal.selectOutputs("expect", request.expect().keySet());
     } else if (request.execution().outputs() == null) {
@@ -186,7 +187,14 @@ final class Sweep implements Work {
     Variant variant = request.variants().get(index);
     rehearsal.warnings().forEach(this::warn);
     var stopwatch = new Stopwatch(rehearsal, device.pool());
-    stopwatch.warmUp();
+    if (rehearsal.usesLocalMemory()) {
+      try (Rehearsal scrub = stage.rehearse(LocalScrub.on(device), device)) {
+        scrub.load(memory);
+        stopwatch.warmUpAfter(scrub);
+      }
+    } else {
+      stopwatch.warmUp();
+    }
     if (source == null && stopwatch.overrun() == null) {
       adopt(rehearsal, variant.equals(Variant.NONE) ? null : index);
     }
@@ -207,6 +215,15 @@ final class Sweep implements Work {
       }
     }
     verdict = verdict.and(reference.judge(rehearsal.outputs()));
+    if (verdict.mismatch() != null) {
+      rehearsal
+          .untypedOutputs()
+          .forEach(
+              name ->
+                  warn(
+                      "Output %s has no scalar type, so its bytes were compared exactly. Give it a 'dtype' for a tolerance to apply."
+                          .formatted(Problem.quote(name))));
+    }
     if (stopwatch.overrun() != null) {
       verdict = new Reference.Verdict(null, overrun(stopwatch)).and(verdict);
     }

@@ -27,7 +27,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * What one variant changes in the execution.
  *
- * @param defines each a string, a number or a boolean
+ * @param defines each a string, a number, a boolean or {@link #UNDEFINED}
  * @param sizes formulas, by their field
  * @param positional if not empty, replaces all arguments
  */
@@ -39,6 +39,7 @@ public record Variant(
     @Nullable Selector device) {
   static final Variant NONE = new Variant(Map.of(), Map.of(), Map.of(), List.of(), null);
 
+  static final Object UNDEFINED = new Literal("null");
   private static final int MAX_SHOWN_BYTES = 256;
 
   boolean changesArguments() {
@@ -108,6 +109,10 @@ public record Variant(
     var options = new StringBuilder(program.options());
     defines.forEach(
         (name, value) -> {
+          if (value.equals(UNDEFINED)) {
+            options.append(options.isEmpty() ? "-U" : " -U").append(name);
+            return;
+          }
           String text = value instanceof Boolean flag ? (flag ? "1" : "0") : value.toString();
           options
               .append(options.isEmpty() ? "-D" : " -D")

@@ -166,6 +166,9 @@ final class VariantFields {
   }
 
   private static Object define(String name, JsonInput in) {
+    if (in.isNull()) {
+      return Variant.UNDEFINED;
+    }
     String text = in.word(name);
     if (text.length() > MAX_DEFINE_CHARS
         || text.endsWith("\\")

@@ -215,4 +215,19 @@ class ChecksTest {
 
     assertThat(places(check(Kernels.example(name + ".cl"), request).ok())).isEmpty();
   }
+
+  @Test
+  void findsAReadOfAnEmptyBufferAndSaysInWhichKernel() {
+    String source =
+        "int first(global const int* x) { return x[0]; }\n"
+            + "kernel void a(global const int* x, global int* y) { y[0] = first(x); }\n"
+            + "kernel void b(global const int* x, global int* y) { y[0] = first(x); }";
+    String step = "{'kernel': '%s', 'global': 1, 'args': [[], [0]]}";
+
+    JsonNode answer =
+        check(source, "'steps': [" + step.formatted("a") + ", " + step.formatted("b") + "]").ok();
+
+    assertThat(places(answer)).containsExactly("invalid-read source:1", "invalid-read source:1");
+    assertThat(answer.get("findings").findValuesAsString("kernel")).containsExactly("a", "b");
+  }
 }

@@ -64,4 +64,32 @@ class OtherServersTest {
           .problem(422, "check-unavailable", "clserve.oclgrind");
     }
   }
+
+  /** With one thread, each launch meets the local memory of the last. */
+  @Test
+  void aVariantWithoutItsBarrierCannotLiveOnWhatAnotherLeftInLocalMemory() {
+    String source =
+        """
+        kernel void reverse(global const int* x, global int* y) {
+          volatile local int t[4];
+          int i = get_local_id(0);
+          t[i] = x[i];
+        #if BARRIER
+          barrier(CLK_LOCAL_MEM_FENCE);
+        #endif
+          y[i] = t[3 - i];
+        }
+        """;
+    try (Server server = Server.launch(Map.of("POCL_MAX_PTHREAD_COUNT", "1")).awaitReady()) {
+      JsonNode report =
+          sweep(
+                  server.client(),
+                  source,
+                  "'global': 4, 'local': 4, 'args': [[1, 2, 3, 4], {'length': 4}]",
+                  "'vary': {'defines': {'BARRIER': [1, 0]}}, 'expect': {'y': [4, 3, 2, 1]}")
+              .ok();
+
+      assertThat(outcomes(report)).containsExactly("ok", "wrong");
+    }
+  }
 }

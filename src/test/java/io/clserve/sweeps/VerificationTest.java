@@ -41,6 +41,7 @@ class VerificationTest {
           [0.1, -0.0]       | [0.1, 0]          | 'relative': 0                    | ok
           [11.5, 2]         | [10, 2]           | 'relative': 0.1, 'absolute': 0.5 | ok
           [11.6, 2]         | [10, 2]           | 'relative': 0.1, 'absolute': 0.5 | wrong
+          [3e38, 3e38, 0]   | [3e38, 3e38, 1e-3] |                                 | wrong
           [1e30, 1e30, 5]   | [1e30, 1e30, 6]   |                                  | wrong
           """)
   void comparesFloatsWithinTheTolerance(String got, String want, String tolerance, String status) {
@@ -98,5 +99,43 @@ class VerificationTest {
         .containsExactly(2, 4, 6, 8);
     List.of(input, right).forEach(id -> client.delete("/v1/buffers/" + id).expect(204));
     Server.awaitNothingReserved(client);
+  }
+
+  @Test
+  void paddingThatCameWithTheDataIsNotCompared() {
+    String source = "kernel void k(global float3* p) { p[0] += 1; ((global float*) p)[3] = PAD; }";
+
+    JsonNode report =
+        sweep(
+                client,
+                source,
+                "'global': 1, 'args': [[[1, 2, 3, 9]]]",
+                "'vary': {'defines': {'PAD': [0, 5]}}, 'expect': {'p': [[2, 3, 4]]}")
+            .ok();
+
+    assertThat(outcomes(report)).containsExactly("ok", "ok");
+  }
+
+  @Test
+  void nullLeavesAMacroUndefinedAndStructsAreComparedAsBytes() {
+    String source =
+        "typedef struct { float x; } S; kernel void k(global S* s) {\n"
+            + "#ifdef MORE\n"
+            + "s->x = 1;\n"
+            + "#endif\n"
+            + "}";
+
+    JsonNode report =
+        sweep(
+                client,
+                source,
+                "'global': 1, 'args': [{'length': 1}], 'options': '-DMORE'",
+                "'vary': {'defines': {'MORE': [false, null]}}")
+            .ok();
+
+    assertThat(outcomes(report)).containsExactly("ok", "wrong");
+    assertThat(Sweeping.row(report, 1).get("variant").toString())
+        .isEqualTo("{\"defines\":{\"MORE\":null}}");
+    assertThat(report.get("warnings").toString()).contains("'s'", "compared exactly");
   }
 }
