@@ -4,10 +4,14 @@ clserve:
 
 server:
   address: 127.0.0.1
+  mime-mappings:
+    yaml: application/yaml
   tomcat:
     connection-timeout: 30s
     keep-alive-timeout: 75s
     max-keep-alive-requests: -1
+    # For a selector as JSON.
+    relaxed-query-chars: ['{', '}', '[', ']', '"']
     # A client that is still sending reads a refusal only if the server takes what it sends.
     max-swallow-size: 256MB
 

@@ -22,11 +22,7 @@ public final class Placement {
 
   /** The device for work that uses these buffers, each under the name of its argument. */
   public Device choose(Tenant tenant, Selector given, Map<String, ResidentBuffer> used) {
-    String id = given.id();
-    Selector selector =
-        id != null && Buffers.isId(id)
-            ? Selector.of(buffers.find(tenant, id).device().id())
-            : given;
+    Selector selector = resolve(tenant, given);
     if (used.isEmpty()) {
       return inventory.choose(selector);
     }
@@ -42,5 +38,13 @@ public final class Placement {
       allowed = List.of(device);
     }
     return allowed.getFirst();
+  }
+
+  /** A buffer's id stands for its device. */
+  public Selector resolve(Tenant tenant, Selector given) {
+    String id = given.id();
+    return id != null && Buffers.isId(id)
+        ? Selector.of(buffers.find(tenant, id).device().id())
+        : given;
   }
 }

@@ -48,8 +48,8 @@ public final class Turn implements AutoCloseable {
     } catch (ExecutionException | TimeoutException _) {
       throw new Problem(
           Code.OVERLOADED,
-          "Earlier work on the same resident buffer did not end within %d s (clserve.limits.queue-wait). Nothing ran; try again."
-              .formatted(caller.patience().toSeconds()));
+          "Earlier work on the same resident buffer did not end within %d ms (clserve.limits.queue-wait). Nothing ran; try again."
+              .formatted(caller.patience().toMillis()));
     }
   }
 

@@ -20,6 +20,7 @@ public final class EarlyStart implements ApplicationContextInitializer<GenericAp
   public void initialize(GenericApplicationContext context) {
     Settings settings =
         Binder.get(context.getEnvironment()).bindOrCreate("clserve", Settings.class);
+    settings.requireInRange();
     try {
       var sandbox = new Sandbox(settings);
       var folder = new WorkFolder(settings);

@@ -51,6 +51,13 @@ public final class Pictures {
     return Uploads.startsWith(file, PNG) || Uploads.startsWith(file, JPEG);
   }
 
+  /** A JPEG's three bytes also start common numbers, such as -9985. So this wants a marker too. */
+  static boolean isBeyondChance(MemorySegment file) {
+    int marker =
+        file.byteSize() > JPEG.length ? Byte.toUnsignedInt(file.get(JAVA_BYTE, JPEG.length)) : 0;
+    return Uploads.startsWith(file, PNG) || (is(file) && marker >= 0xc0 && marker < 0xff);
+  }
+
   /** Reads the header alone, and refuses a picture that would be too large. */
   Content.Picture describe(String name, MemorySegment file) {
     return read(

@@ -53,7 +53,7 @@ public final class Uploads {
    * data.
    */
   public static boolean looksEncoded(MemorySegment body) {
-    return Pictures.is(body)
+    return Pictures.isBeyondChance(body)
         || JsonInput.looksLikeValue(body)
         || TABLE.matcher(JsonInput.opening(body)).matches();
   }

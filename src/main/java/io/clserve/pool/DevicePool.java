@@ -291,8 +291,8 @@ public final class DevicePool implements AutoCloseable {
     ticket.refuse(
         new Problem(
             Code.OVERLOADED,
-            "No worker of %s came free within %d s (clserve.limits.queue-wait). Nothing ran; try again."
-                .formatted(target.id(), ticket.caller.patience().toSeconds())));
+            "No worker of %s came free within %d ms (clserve.limits.queue-wait). Nothing ran; try again."
+                .formatted(target.id(), ticket.caller.patience().toMillis())));
   }
 
   void maintain() {

@@ -90,6 +90,18 @@ public record Settings(
     }
   }
 
+  /** Not in the constructor, because Spring's report of a failed binding shows values. */
+  public void requireInRange() {
+    if (requireNonNullElse(workers.maxPerDevice(), 1) < 1) {
+      throw new IllegalArgumentException("clserve.workers.max-per-device must be 1 or more.");
+    }
+    double share = requireNonNullElse(limits.tenantShare(), 1.0);
+    if (!(share > 0 && share <= 1)) {
+      throw new IllegalArgumentException(
+          "clserve.limits.tenant-share must be above 0 and at most 1.");
+    }
+  }
+
   /** The part of a shared budget that one tenant may hold. */
   public long tenantShare(long budget) {
     return (long) (budget * requireNonNullElse(limits.tenantShare(), auth.isShared() ? 0.5 : 1.0));

@@ -145,6 +145,10 @@ final class BufferController {
   @ResponseStatus(HttpStatus.NO_CONTENT)
   void write(Caller caller, @PathVariable String id, HttpServletRequest request)
       throws InterruptedException {
+    if (request.getHeader(HttpHeaders.CONTENT_RANGE) != null) {
+      throw Problem.request(
+          "Content-Range", "Say where the bytes go with ?offset=, not with Content-Range.");
+    }
     long offset = QueryString.of(request, "offset").whole("offset", 0);
     Transfers.requireWithin(
         buffers.find(caller.tenant(), id), offset, Math.max(0, request.getContentLengthLong()));
@@ -173,6 +177,10 @@ final class BufferController {
       HttpServletRequest request,
       HttpServletResponse response)
       throws InterruptedException, IOException {
+    if (!QueryString.of(request).values().isEmpty()) {
+      throw Problem.request(
+          "query", "A read takes no query parameters. Ask for a part with a Range header.");
+    }
     ResidentBuffer buffer = buffers.find(caller.tenant(), id);
     Format format = Format.choose(request, FORMATS);
     Layout layout =

@@ -2,9 +2,11 @@ package io.clserve.web;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import io.clserve.buffers.Placement;
 import io.clserve.devices.Device;
 import io.clserve.devices.Inventory;
 import io.clserve.devices.Listings;
+import io.clserve.pool.Caller;
 import io.clserve.settings.Limits;
 import io.clserve.settings.Settings;
 import jakarta.servlet.http.HttpServletRequest;
@@ -22,9 +24,11 @@ import org.springframework.web.bind.annotation.RestController;
 @RequestMapping("/v1")
 final class DeviceController {
   private final Inventory inventory;
+  private final Placement placement;
   private final Limits limits;
 
-  DeviceController(Inventory inventory, Settings settings) {
+  DeviceController(Inventory inventory, Placement placement, Settings settings) {
+    this.placement = placement;
     this.inventory = inventory;
     this.limits = settings.limits();
   }
@@ -46,8 +50,10 @@ final class DeviceController {
   }
 
   @GetMapping("/devices")
-  ResponseEntity<Object> devices(HttpServletRequest request) {
-    List<Device> devices = inventory.matching(QueryString.of(request).selector(limits));
+  ResponseEntity<Object> devices(Caller caller, HttpServletRequest request) {
+    List<Device> devices =
+        inventory.matching(
+            placement.resolve(caller.tenant(), QueryString.of(request).selector(limits)));
     if (Format.choose(request, List.of(Format.JSON, Format.TEXT)) == Format.TEXT) {
       return ResponseEntity.ok()
           .contentType(new MediaType(MediaType.TEXT_PLAIN, UTF_8))

@@ -38,6 +38,10 @@ final class FrontFilter extends HttpFilter {
     RequestIds.assign(request, response);
     try {
       origins.check(request.getHeader(HttpHeaders.ORIGIN), request.getHeader(HttpHeaders.HOST));
+      // Spring's page for the container's errors, which answers 500 when it is asked for.
+      if (request.getRequestURI().equals("/error")) {
+        throw Problems.noRoute(request);
+      }
       chain.doFilter(request, response);
     } catch (Problem problem) {
       Problems.send(problem, request, response);

@@ -44,26 +44,36 @@ final class Problems {
     if (failure instanceof Problem problem) {
       return problem;
     }
-    String route = request.getMethod() + " " + Problem.quote(request.getRequestURI());
+
     if (failure instanceof HttpRequestMethodNotSupportedException wrong) {
       return new Problem(
           Code.METHOD_NOT_ALLOWED,
-          "There is no %s. That path takes %s.".formatted(route, wrong.getSupportedHttpMethods()));
+          "There is no %s. That path takes %s."
+              .formatted(route(request), wrong.getSupportedHttpMethods()));
     }
     int status = failure instanceof ErrorResponse spring ? spring.getStatusCode().value() : 500;
     if (status == 404) {
-      return new Problem(
-          Code.ROUTE_NOT_FOUND, "There is no %s. /openapi.yaml lists the routes.".formatted(route));
+      return noRoute(request);
     }
     if (status == 406) {
       return Problem.notAcceptable(
-          "This route answers in application/json, which the Accept header rules out.");
+          "The Accept header rules out the type that this route answers in. Leave it out.");
     }
     if (status < 500) {
       return Problem.request(
           "request", String.valueOf(((ErrorResponse) failure).getBody().getDetail()));
     }
     return Problem.internal();
+  }
+
+  static Problem noRoute(HttpServletRequest request) {
+    return new Problem(
+        Code.ROUTE_NOT_FOUND,
+        "There is no %s. /openapi.yaml lists the routes.".formatted(route(request)));
+  }
+
+  private static String route(HttpServletRequest request) {
+    return request.getMethod() + " " + Problem.quote(request.getRequestURI());
   }
 
   static void send(Problem problem, HttpServletRequest request, HttpServletResponse response)

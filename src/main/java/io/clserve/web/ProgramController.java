@@ -20,6 +20,7 @@ import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
 import org.springframework.http.HttpStatus;
@@ -38,6 +39,8 @@ import org.springframework.web.bind.annotation.RestController;
 final class ProgramController {
   private static final List<Body.Kind> KINDS =
       List.of(Body.Kind.JSON, Body.Kind.FORM, Body.Kind.UNSTATED);
+
+  private static final Pattern MANGLED = Pattern.compile("source=.*|(?=.*(?://|#)).*+");
 
   private final Bodies bodies;
   private final RequestForms forms;
@@ -72,7 +75,7 @@ final class ProgramController {
     boolean stores = query.flag("store", true);
     Selector asked = query.without("store").selector(limits);
     try (Body body = bodies.receive(request, caller.tenant(), KINDS)) {
-      ProgramFields fields = read(body);
+      ProgramFields fields = read(body, request);
       asked = fields.device().equals(Selector.ANY) ? asked : fields.device();
       if (replicas.forward(caller.tenant(), asked.id(), body, request, response)) {
         return null;
@@ -104,10 +107,21 @@ final class ProgramController {
         .body(stored.description());
   }
 
-  private ProgramFields read(Body body) {
-    return body.kind() != Body.Kind.UNSTATED || JsonInput.startsAsObject(body.bytes())
-        ? forms.read(body, ProgramFields.NAMES).program()
-        : forms.readSource(body);
+  private ProgramFields read(Body body, HttpServletRequest request) {
+    if (body.kind() != Body.Kind.UNSTATED || JsonInput.startsAsObject(body.bytes())) {
+      return forms.read(body, ProgramFields.NAMES).program();
+    }
+    ProgramFields fields = forms.readSource(body);
+    if (String.valueOf(request.getContentType())
+            .startsWith(MediaType.APPLICATION_FORM_URLENCODED_VALUE)
+        && fields.choice() instanceof ProgramChoice.Inline(ProgramSource text)
+        && MANGLED.matcher(text.source()).matches()) {
+      throw Problem.request(
+          "source",
+          "The source is URL-encoded, or is one line with a // comment or a directive, as when curl"
+              + " -d removes a file's line ends. Send it with -F source=@FILE, or as text/plain.");
+    }
+    return fields;
   }
 
   @GetMapping

@@ -151,4 +151,41 @@ class DefaultAccessTest {
                   .hasMessageNotContaining("s3cret");
             });
   }
+
+  @Test
+  void aMisspeltSettingIsNamedWithoutItsValue() {
+    try (Server server =
+        withoutDevice(
+            "clserve.auth.key.ann=a-secret",
+            "clserve.limits.maxTimeout=1m",
+            "clserve.auth.allowed-hosts[0]=a.example",
+            "clserve.workers.environment.POCL_DEBUG=0",
+            "clserve.cluster.timeout=3s")) {
+      assertThat(server.log().lines().filter(line -> line.contains("has no effect")))
+          .singleElement()
+          .asString()
+          .contains("clserve.auth.key.ann");
+      assertThat(server.log()).doesNotContain("a-secret");
+    }
+  }
+
+  @Test
+  void aSettingOutOfRangeStopsTheStart() {
+    try (Server server = withoutDevice("clserve.limits.tenant-share=50")) {
+      assertThat(server.process().isAlive()).isFalse();
+      assertThat(server.log()).contains("clserve.limits.tenant-share must be");
+    }
+  }
+
+  @Test
+  void pathsAndQueriesAsPeopleTypeThemGetTheUsualAnswers() {
+    Client client = Server.shared().client();
+
+    client.get("/error").problem(404, "route-not-found");
+    assertThat(
+            client.exchange(
+                "GET /v1/devices?device={\"type\":\"cpu\"} HTTP/1.1\r\nHost: localhost"))
+        .startsWith("HTTP/1.1 200")
+        .contains("cpu-0");
+  }
 }

@@ -47,7 +47,7 @@ class QueueTest {
 
       Answer refused = client.run(Kernels.ADD, ADD);
 
-      refused.problem(429, "overloaded", "within 1 s", "clserve.limits.queue-wait");
+      refused.problem(429, "overloaded", "within 1000 ms", "clserve.limits.queue-wait");
       assertThat(refused.header("Retry-After")).isNotEmpty();
       client.delete("/v1/jobs/" + endless).expect(204);
       assertAdded(client, waiting);

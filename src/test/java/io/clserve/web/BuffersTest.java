@@ -319,4 +319,30 @@ class BuffersTest {
     client.get("/v1/jobs/" + copying + "?waitMs=60000").ok();
     assertThat(client.get("/v1/jobs/" + copying + "/result").data("to")).isEqualTo("[11]");
   }
+
+  @Test
+  void anotherWayToNameAPartIsRefusedRatherThanIgnored() {
+    String id = create(1, 2);
+    String data = "/v1/buffers/" + id + "/data";
+
+    client
+        .with("Content-Range", "bytes 4-7/8")
+        .put(data, Samples.ints(9))
+        .problem(400, "invalid-request", "?offset=");
+    client.get(data + "?offset=4").problem(400, "invalid-request", "Range");
+
+    assertThat(read(id)).containsExactly(1, 2);
+  }
+
+  @Test
+  void numbersThatStartLikeAJpegAreBytesAndTheirIdSelectsADevice() {
+    String id =
+        client
+            .post("/v1/buffers", "application/x-www-form-urlencoded", Samples.ints(-9985, 1))
+            .id();
+
+    assertThat(read(id)).containsExactly(-9985, 1);
+    assertThat(client.get("/v1/devices?device=" + id).ok().at("/devices/0/id").asString())
+        .isEqualTo("cpu-0");
+  }
 }

@@ -227,4 +227,15 @@ class ProgramsTest {
   void aTerminalsColourCodeThatFailsTheBuildIsNamed() {
     client.run("\u001b[1m" + Kernels.ADD, "'global': 1").problem(422, "build-failed", "U+001B");
   }
+
+  @Test
+  void aFileWhoseLineEndsCurlRemovedIsRefused() {
+    String form = "application/x-www-form-urlencoded";
+    String saxpy = Kernels.example("saxpy.cl");
+
+    client
+        .post("/v1/programs?store=false", form, saxpy.replace("\n", "").getBytes(UTF_8))
+        .problem(400, "invalid-request", "curl -d", "-F source=@FILE");
+    client.post("/v1/programs?store=false", form, saxpy.getBytes(UTF_8)).ok();
+  }
 }
