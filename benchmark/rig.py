@@ -25,6 +25,8 @@ TENANTS = 4
 # The peer has an address of its own, so that the route which tunes it changes nothing else.
 PEER_ADDRESS = "127.0.0.2"
 QUIET_COMPILER_SHARE = 0.05
+# One is too few: a round in which the server stalls is quiet too.
+QUIET_ROUNDS = 3
 # The share of --warm-up for a load that leaves the JIT little to do: bulk, or a warm call again.
 BRIEFLY = 0.2
 
@@ -143,12 +145,13 @@ class Rig:
     def warm(self, name: str, load: Load, pids: Callable[[], list[int]], brief: bool) -> None:
         """Applies a load until the JIT compilers have gone quiet, or the time is up."""
         limit = self.options.warm_up * (BRIEFLY if brief else 1)
-        start, seconds, share = time.monotonic(), 0.0, 1.0
-        while seconds < limit and share > QUIET_COMPILER_SHARE:
+        start, seconds, share, quiet = time.monotonic(), 0.0, 1.0, 0
+        while seconds < limit and quiet < QUIET_ROUNDS:
             before = compiler_seconds(pids())
             load()
             after = compiler_seconds(pids())
             share = sum(after[each] - before.get(each, 0) for each in after) / self.options.seconds
+            quiet = quiet + 1 if share <= QUIET_COMPILER_SHARE else 0
             seconds = time.monotonic() - start
         self.warm_ups[name] = {"seconds": seconds, "compiler_share": share}
         print(f"  warmed {name} for {seconds:.0f} s; JIT at {share:.0%}", file=sys.stderr)
