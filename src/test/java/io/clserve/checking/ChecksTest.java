@@ -219,9 +219,11 @@ class ChecksTest {
   @Test
   void findsAReadOfAnEmptyBufferAndSaysInWhichKernel() {
     String source =
-        "int first(global const int* x) { return x[0]; }\n"
-            + "kernel void a(global const int* x, global int* y) { y[0] = first(x); }\n"
-            + "kernel void b(global const int* x, global int* y) { y[0] = first(x); }";
+        """
+        int first(global const int* x) { return x[0]; }
+        kernel void a(global const int* x, global int* y) { y[0] = first(x); }
+        kernel void b(global const int* x, global int* y) { y[0] = first(x); }
+        """;
     String step = "{'kernel': '%s', 'global': 1, 'args': [[], [0]]}";
 
     JsonNode answer =

@@ -119,11 +119,14 @@ class VerificationTest {
   @Test
   void nullLeavesAMacroUndefinedAndStructsAreComparedAsBytes() {
     String source =
-        "typedef struct { float x; } S; kernel void k(global S* s) {\n"
-            + "#ifdef MORE\n"
-            + "s->x = 1;\n"
-            + "#endif\n"
-            + "}";
+        """
+        typedef struct { float x; } S;
+        kernel void k(global S* s) {
+        #ifdef MORE
+          s->x = 1;
+        #endif
+        }
+        """;
 
     JsonNode report =
         sweep(
