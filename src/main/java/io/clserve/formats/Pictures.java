@@ -67,11 +67,9 @@ public final class Pictures {
           ColorModel colours = storedType(name, reader).getColorModel();
           boolean indexed = colours instanceof IndexColorModel;
           // The JDK presents grey of fewer than 8 bits as a palette.
-          boolean grey = indexed && file.get(JAVA_BYTE, PNG_COLOUR_TYPE_OFFSET) == 0;
-          if (Uploads.startsWith(file, PNG)
-              && file.get(JAVA_BYTE, PNG_COLOUR_TYPE_OFFSET) == 0
-              && file.get(JAVA_BYTE, PNG_DEPTH_OFFSET) < 8
-              && colours.hasAlpha()) {
+          boolean grey =
+              Uploads.startsWith(file, PNG) && file.get(JAVA_BYTE, PNG_COLOUR_TYPE_OFFSET) == 0;
+          if (grey && file.get(JAVA_BYTE, PNG_DEPTH_OFFSET) < 8 && colours.hasAlpha()) {
             // The JDK loses the transparency.
             throw Problem.argument(
                 name,
