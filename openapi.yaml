@@ -244,7 +244,7 @@ paths:
       operationId: writeBuffer
       tags: [Buffers]
       summary: Overwrite bytes of a resident buffer
-      description: An upload that breaks off changes nothing.
+      description: An upload that breaks off changes nothing. An npy file and a `Content-Range` are refused.
       parameters:
         - name: offset
           in: query
@@ -504,7 +504,7 @@ components:
           minItems: 1
           items: {$ref: "#/components/schemas/Step"}
         repeat: {type: integer, format: int64, minimum: 0, description: "Rounds of all steps. By default 1, or no limit with `while`."}
-        while: {type: string, description: Rounds end once this buffer's first element is zero after one.}
+        while: {type: string, description: Rounds end once this buffer's first element is zero after one. It needs a scalar type.}
         keep:
           type: array
           description: Outputs to leave on the device as resident buffers.
