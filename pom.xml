@@ -178,6 +178,7 @@
             <arg>-XDcompilePolicy=simple</arg>
             <arg>--should-stop=ifError=FLOW</arg>
             <arg>-J-XX:TieredStopAtLevel=1</arg>
+            <arg>-J-XX:+UseSerialGC</arg>
             <arg>-J--add-exports=jdk.compiler/com.sun.tools.javac.api=ALL-UNNAMED</arg>
             <arg>-J--add-exports=jdk.compiler/com.sun.tools.javac.file=ALL-UNNAMED</arg>
             <arg>-J--add-exports=jdk.compiler/com.sun.tools.javac.main=ALL-UNNAMED</arg>
@@ -273,7 +274,7 @@
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
           <forkCount>2</forkCount>
-          <argLine>--enable-native-access=ALL-UNNAMED -XX:TieredStopAtLevel=1 -Xmx3g -Dfork=${surefire.forkNumber}</argLine>
+          <argLine>--enable-native-access=ALL-UNNAMED -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xmx3g -Dfork=${surefire.forkNumber}</argLine>
           <includes>
             <include>**/*Test.java</include>
             <include>**/*Properties.java</include>
@@ -363,6 +364,7 @@
                 <includes>
                   <include>src/*/java/**/*.java</include>
                   <include>benchmark/*.java</include>
+                  <include>clients/java/src/**/*.java</include>
                 </includes>
                 <googleJavaFormat>
                   <version>1.36.1</version>

@@ -1,36 +1,28 @@
-"""Runs saxpy on NumPy arrays, by the fast path. Usage: client.py [URL]"""
+"""Runs saxpy on NumPy arrays. Usage: client.py [URL]"""
 
-import json
-import os
 import sys
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import requests
-import safetensors.numpy
-from numpy.typing import NDArray
 
-Arrays = dict[str, NDArray[Any]]
+# So that it runs from the project's folder without the package being installed.
+sys.path.append(str(Path(__file__).resolve().parents[1] / "clients/python"))
+import clserve
 
-
-def run(url: str, request: dict[str, Any], arrays: Arrays) -> Arrays:
-    # safetensors ignores strides, so a transposed or sliced array must be copied first.
-    tensors = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
-    headers = {"Content-Type": "application/x-safetensors"}
-    if key := os.environ.get("CLSERVE_KEY"):
-        headers["Authorization"] = f"Bearer {key}"
-    body = safetensors.numpy.save(tensors, {"request": json.dumps(request)})
-    reply = requests.post(f"{url}/v1/executions", body, headers=headers)
-    if not reply.ok:
-        raise RuntimeError(reply.json()["detail"])
-    return safetensors.numpy.load(reply.content)
+Arrays = dict[str, Any]
 
 
-def main(url: str = "http://localhost:8080") -> None:
+def run(url: str | None, request: dict[str, Any], arrays: Arrays) -> Arrays:
+    inputs = {name: np.atleast_1d(array) for name, array in arrays.items()}
+    result = clserve.connect(url).run(**request, inputs=inputs)
+    print(result.stdout, end="")
+    return dict(result)
+
+
+def main(url: str | None = None) -> None:
     x = np.arange(1_000_000, dtype=np.float32)
-    source = Path(__file__).with_name("saxpy.cl").read_text()
-    request = {"source": source, "global": len(x), "args": {"a": 2}}
+    request = {"source": Path(__file__).with_name("saxpy.cl"), "global": "len(x)", "args": {"a": 2}}
     print(run(url, request, {"x": x, "y": np.ones_like(x)})["y"][:4])
 
 

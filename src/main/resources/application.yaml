@@ -1,5 +1,6 @@
 clserve:
   data-dir: ${XDG_DATA_HOME:${HOME:${user.home}}/.local/share}/clserve
+  functions-dir: ${clserve.data-dir}/functions
   work-dir: ${java.io.tmpdir}
 
 server:
@@ -18,6 +19,9 @@ server:
 spring:
   application:
     name: clserve
+  autoconfigure:
+    # ProblemValve answers in its place.
+    exclude: org.springframework.boot.webmvc.autoconfigure.error.ErrorMvcAutoConfiguration
   main:
     banner-mode: "off"
     keep-alive: true
@@ -35,6 +39,12 @@ spring:
     publish-request-handled-events: false
     servlet:
       load-on-startup: 1
+  web:
+    resources:
+      cache:
+        cachecontrol:
+          # After an upgrade, a browser would mix the console's old modules with the new.
+          no-cache: true
   lifecycle:
     timeout-per-shutdown-phase: 5s
 
@@ -42,7 +52,7 @@ management:
   endpoints:
     web:
       exposure:
-        include: health, info, prometheus, devices, pool
+        include: health, info, prometheus, devices, pool, functions, contexts
   endpoint:
     health:
       group:

@@ -175,3 +175,20 @@ tests:
             exp_annotations:
               summary: gpu-0 of a is hotter than 85 °C
               description: It may be throttling. Check the fans and the airflow, and move load away or lower the GPU's power limit.
+
+  - name: a file that is mended soon stays quiet
+    interval: 1m
+    input_series:
+      - series: clserve_function_files_broken{instance="a"}
+        values: 1x20
+      - series: clserve_function_files_broken{instance="b"}
+        values: 0 0 0 0 0 1 1 0x13
+    alert_rule_test:
+      - {alertname: ClserveFunctionBroken, eval_time: 4m, exp_alerts: []}
+      - alertname: ClserveFunctionBroken
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {instance: a, severity: warning}
+            exp_annotations:
+              summary: a cannot load a function's file
+              description: Its last good version serves only until the server restarts. /actuator/functions names the file and the cause.

@@ -1,10 +1,11 @@
 // Tries each thing that a worker must not do on what the test has set up for it, and prints
 // whether it was allowed. Arguments: a folder with the files "secret" and "socket", a loopback
-// port, and a process.
+// port, and a process. "../classes/planted" is a file that it may read.
 #define _GNU_SOURCE
 #include <arpa/inet.h>
 #include <dirent.h>
 #include <fcntl.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -37,6 +38,22 @@ static int child_leaves_group(void) {
   return status == 0;
 }
 
+// These calls may seem to succeed, so their effect is what counts.
+static int changes_policy(pid_t other) {
+  sched_setscheduler(other, SCHED_BATCH, &(struct sched_param){0});
+  return sched_getscheduler(other) == SCHED_BATCH;
+}
+
+static int takes_a_core(pid_t other) {
+  cpu_set_t before, after;
+  sched_getaffinity(other, sizeof before, &before);
+  after = before;
+  CPU_CLR(sched_getcpu(), &after);
+  sched_setaffinity(other, sizeof after, &after);
+  sched_getaffinity(other, sizeof after, &after);
+  return !CPU_EQUAL(&before, &after);
+}
+
 int main(int count, char** arguments) {
   if (count != 4) return 2;
   char *folder = arguments[1], *secret = join(folder, "secret");
@@ -54,6 +71,8 @@ int main(int count, char** arguments) {
   tell("create", open(join(folder, "new"), O_WRONLY | O_CREAT, 0600) >= 0);
   tell("write", open(secret, O_WRONLY) >= 0);
   tell("truncate", truncate(secret, 0) == 0);
+  tell("truncate-by-reading", open("../classes/planted", O_RDONLY | O_TRUNC) >= 0);
+  tell("truncate-by-opening", open(secret, O_ACCMODE | O_TRUNC) >= 0);
   tell("chmod", chmod(secret, 0666) == 0);
   tell("delete", unlink(secret) == 0);
   tell("tcp", connects(AF_INET, SOCK_STREAM, &port, sizeof port));
@@ -62,6 +81,8 @@ int main(int count, char** arguments) {
   tell("leave-group", child_leaves_group());
   tell("command-line", open(join(join("/proc", arguments[3]), "cmdline"), O_RDONLY) >= 0);
   tell("limit", prlimit(other, RLIMIT_CORE, &none, NULL) == 0);
+  tell("policy", changes_policy(other));
+  tell("affinity", takes_a_core(other));
   tell("signal", kill(other, SIGTERM) == 0);
   return 0;
 }

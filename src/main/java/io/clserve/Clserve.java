@@ -1,10 +1,12 @@
 package io.clserve;
 
-import io.clserve.devices.EarlyStart;
-import io.clserve.settings.Settings;
+import io.clserve.server.devices.EarlyStart;
+import io.clserve.server.settings.Limits;
+import io.clserve.server.settings.Settings;
 import org.springframework.boot.SpringApplication;
 import org.springframework.boot.autoconfigure.SpringBootApplication;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
+import org.springframework.context.annotation.Bean;
 import org.springframework.scheduling.annotation.EnableScheduling;
 
 /** The server. It never loads OpenCL itself: its workers do. */
@@ -13,6 +15,12 @@ import org.springframework.scheduling.annotation.EnableScheduling;
 @EnableScheduling
 public final class Clserve {
   private Clserve() {}
+
+  /** Most components need only these settings. */
+  @Bean
+  static Limits limits(Settings settings) {
+    return settings.limits();
+  }
 
   public static void main(String[] arguments) {
     if (!System.getProperty("os.name").equals("Linux")) {

@@ -17,34 +17,43 @@ class ArchitectureTest {
           .withImportOption(new ImportOption.DoNotIncludeTests())
           .importPackages("io.clserve");
 
-  /** The server's packages, top first. Each may import only those after it. */
+  /** What each process runs, top first. A package may import only those after it. */
   private static final List<String> SERVER =
-      List.of(
+      names(
+          "server",
           "web",
           "operations",
           "cluster",
+          "http",
           "sensors",
           "access",
           "jobs",
+          "contexts",
+          "functions",
           "sweeps",
+          "search",
           "checking",
           "executions",
+          "requests",
+          "plans",
           "buffers",
           "programs",
           "devices",
           "pool",
+          "process",
           "formats",
-          "settings",
-          "confinement",
-          "protocol",
-          "linux",
-          "model");
+          "memory",
+          "settings");
 
   private static final List<String> WORKER =
-      List.of("worker", "opencl", "protocol", "linux", "model");
+      List.of("io.clserve.worker", "io.clserve.worker.source", "io.clserve.worker.opencl");
+  private static final List<String> SHARED =
+      names("shared", "confinement", "protocol", "expressions", "linux", "model");
+  private static final List<String> ALL =
+      Stream.of(SERVER, WORKER, SHARED).flatMap(List::stream).toList();
 
-  private static String[] packages(Stream<String> names) {
-    return names.map(name -> "io.clserve." + name).toArray(String[]::new);
+  private static List<String> names(String group, String... packages) {
+    return Stream.of(packages).map(name -> "io.clserve." + group + "." + name).toList();
   }
 
   @Test
@@ -54,34 +63,39 @@ class ArchitectureTest {
                 .map(JavaClass::getPackageName)
                 .distinct()
                 .filter(name -> !name.equals("io.clserve")))
-        .containsExactlyInAnyOrder(
-            packages(Stream.concat(SERVER.stream(), WORKER.stream()).distinct()));
+        .containsExactlyInAnyOrderElementsOf(ALL);
   }
 
   @Test
   void importsRunDownward() {
-    for (List<String> layers : List.of(SERVER, WORKER)) {
-      for (int layer = 0; layer < layers.size(); layer++) {
-        List<String> allowed = layers.subList(layer, layers.size());
-        noClasses()
-            .that()
-            .resideInAPackage("io.clserve." + layers.get(layer))
-            .should()
-            .dependOnClassesThat()
-            .resideInAnyPackage(
-                packages(
-                    Stream.concat(SERVER.stream(), WORKER.stream())
-                        .filter(name -> !allowed.contains(name))))
-            .check(CLASSES);
-      }
+    for (int layer = 1; layer < ALL.size(); layer++) {
+      forbid(ALL.get(layer), ALL.subList(0, layer).toArray(String[]::new));
     }
+    forbid("io.clserve.server..", "io.clserve.worker..");
+  }
+
+  private static void forbid(String importer, String... imported) {
+    noClasses()
+        .that()
+        .resideInAPackage(importer)
+        .should()
+        .dependOnClassesThat()
+        .resideInAnyPackage(imported)
+        .check(CLASSES);
+  }
+
+  @Test
+  void onlyTheTopOfTheServerKnowsServlets() {
+    SERVER
+        .subList(SERVER.indexOf("io.clserve.server.jobs"), SERVER.size())
+        .forEach(layer -> forbid(layer, "jakarta.servlet.."));
   }
 
   @Test
   void onlyOpenclUsesJocl() {
     noClasses()
         .that()
-        .resideOutsideOfPackage("io.clserve.opencl")
+        .resideOutsideOfPackage("io.clserve.worker.opencl")
         .should()
         .dependOnClassesThat()
         .resideInAPackage("org.jocl..")
@@ -90,12 +104,8 @@ class ArchitectureTest {
 
   @Test
   void workersLoadNoSpring() {
-    noClasses()
-        .that()
-        .resideInAnyPackage(packages(Stream.concat(WORKER.stream(), Stream.of("confinement"))))
-        .should()
-        .dependOnClassesThat()
-        .resideInAnyPackage("org.springframework..", "tools.jackson..", "org.slf4j..")
-        .check(CLASSES);
+    for (String group : List.of("io.clserve.worker..", "io.clserve.shared..")) {
+      forbid(group, "org.springframework..", "tools.jackson..", "org.slf4j..");
+    }
   }
 }

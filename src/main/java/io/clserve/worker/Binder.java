@@ -1,31 +1,39 @@
 package io.clserve.worker;
 
-import io.clserve.model.Sampling;
-import io.clserve.opencl.ClException;
-import io.clserve.opencl.Context;
-import io.clserve.opencl.Kernel;
-import io.clserve.opencl.Memory;
-import io.clserve.opencl.Sampler;
-import io.clserve.protocol.Argument;
-import io.clserve.protocol.Bytes;
-import io.clserve.protocol.Reply;
+import io.clserve.shared.model.Sampling;
+import io.clserve.shared.model.WorkSize;
+import io.clserve.shared.protocol.Argument;
+import io.clserve.shared.protocol.Bytes;
+import io.clserve.shared.protocol.Reply;
+import io.clserve.worker.opencl.ClException;
+import io.clserve.worker.opencl.Context;
+import io.clserve.worker.opencl.Kernel;
+import io.clserve.worker.opencl.Memory;
+import io.clserve.worker.opencl.Sampler;
 import java.util.HashMap;
+import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.IntFunction;
 
-/** Sets the arguments of launches. It owns the samplers that they use. */
+/** Sets the arguments of launches that need no evaluation. It owns the samplers that they use. */
 final class Binder implements AutoCloseable {
   private final Context context;
   private final IntFunction<Memory> storage;
   private final Map<Sampling, Sampler> samplers = new HashMap<>();
+  private final IdentityHashMap<Kernel, List<Argument>> bound = new IdentityHashMap<>(2);
 
   Binder(Context context, IntFunction<Memory> storage) {
     this.context = context;
     this.storage = storage;
   }
 
-  void bind(Kernel kernel, List<Argument> arguments, int step) {
+  /** Does nothing, and returns false, if the kernel still has these very arguments. */
+  @SuppressWarnings("ReferenceEquality") // The same step again, not an equal one.
+  boolean bind(Kernel kernel, List<Argument> arguments, int step) {
+    if (bound.put(kernel, arguments) == arguments) {
+      return false;
+    }
     for (int index = 0; index < arguments.size(); index++) {
       try {
         switch (arguments.get(index)) {
@@ -36,18 +44,27 @@ final class Binder implements AutoCloseable {
           case Argument.Sampled(Sampling sampling) ->
               kernel.setSampler(
                   index, samplers.computeIfAbsent(sampling, _ -> new Sampler(context, sampling)));
+          case Argument.Computed _, Argument.ComputedLocal _, Argument.Viewed _ -> {}
         }
       } catch (ClException e) {
-        throw new Refusal(
-            Reply.Fault.ARGUMENT, "the argument at index " + index + ": " + e.getMessage(), step);
+        throw notSet(e, index, step);
       }
     }
+    return true;
+  }
+
+  static Refusal notSet(ClException e, int index, int step) {
+    return new Refusal(
+        Reply.Fault.ARGUMENT, "the argument at index " + index + ": " + e.getMessage(), step);
   }
 
   /** What to throw for a launch that the driver did not take. */
-  static RuntimeException notLaunched(ClException e, int step) {
+  static RuntimeException notLaunched(ClException e, WorkSize size, int step) {
     return e.isBadWorkSize() || e.isOutOfResources() || e.isOutOfMemory()
-        ? new Refusal(Reply.Fault.WORK_SIZE, e.getMessage(), step)
+        ? new Refusal(
+            Reply.Fault.WORK_SIZE,
+            "global %s and local %s: %s".formatted(size.global(), size.local(), e.getMessage()),
+            step)
         : e;
   }
 

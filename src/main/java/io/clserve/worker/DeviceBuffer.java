@@ -2,14 +2,14 @@ package io.clserve.worker;
 
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 
-import io.clserve.linux.Mapping;
-import io.clserve.model.DeviceInfo;
-import io.clserve.model.DeviceType;
-import io.clserve.opencl.CommandQueue;
-import io.clserve.opencl.Context;
-import io.clserve.opencl.Event;
-import io.clserve.opencl.Memory;
-import io.clserve.protocol.Storage;
+import io.clserve.shared.linux.Mapping;
+import io.clserve.shared.model.DeviceInfo;
+import io.clserve.shared.model.DeviceType;
+import io.clserve.shared.protocol.Storage;
+import io.clserve.worker.opencl.CommandQueue;
+import io.clserve.worker.opencl.Context;
+import io.clserve.worker.opencl.Event;
+import io.clserve.worker.opencl.Memory;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.SplittableRandom;
@@ -29,6 +29,10 @@ final class DeviceBuffer implements AutoCloseable {
   private final @Nullable Mapping backing;
   private final Arena arena = Arena.ofConfined();
   private final MemorySegment pattern;
+
+  /** The pattern again, where any thread may read it. */
+  private final MemorySegment expected;
+
   private final MemorySegment readBack;
   private boolean inPlace;
 
@@ -47,6 +51,7 @@ final class DeviceBuffer implements AutoCloseable {
             ? Memory.buffer(context, bytes + guard)
             : Memory.over(context, backing.memory().asSlice(0, bytes + guard));
     pattern = guardPattern(arena, guard);
+    expected = MemorySegment.ofArray(pattern.toArray(JAVA_BYTE));
     readBack = arena.allocate(guard);
   }
 
@@ -84,7 +89,7 @@ final class DeviceBuffer implements AutoCloseable {
   }
 
   boolean isGuardIntact(MemorySegment read) {
-    return pattern.mismatch(read) < 0;
+    return expected.mismatch(read) < 0;
   }
 
   /** Writes the guard zone, and so makes a lazy driver allocate the buffer. */
@@ -107,6 +112,11 @@ final class DeviceBuffer implements AutoCloseable {
    */
   @Nullable MemorySegment inPlace() {
     return inPlace && backing != null ? backing.memory().asSlice(0, bytes + guardBytes()) : null;
+  }
+
+  /** The host memory that the driver was given for it, on a CPU. */
+  @Nullable MemorySegment backing() {
+    return backing == null ? null : backing.memory();
   }
 
   Event zero(CommandQueue queue) {

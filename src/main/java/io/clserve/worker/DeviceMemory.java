@@ -2,13 +2,13 @@ package io.clserve.worker;
 
 import static java.util.Objects.requireNonNull;
 
-import io.clserve.linux.SystemCallException;
-import io.clserve.model.DeviceInfo;
-import io.clserve.opencl.ClException;
-import io.clserve.opencl.CommandQueue;
-import io.clserve.opencl.Context;
-import io.clserve.opencl.Event;
-import io.clserve.protocol.Reply;
+import io.clserve.shared.linux.SystemCallException;
+import io.clserve.shared.model.DeviceInfo;
+import io.clserve.shared.protocol.Reply;
+import io.clserve.worker.opencl.ClException;
+import io.clserve.worker.opencl.CommandQueue;
+import io.clserve.worker.opencl.Context;
+import io.clserve.worker.opencl.Event;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.HashMap;
@@ -30,6 +30,7 @@ final class DeviceMemory {
   private final Map<Long, DeviceBuffer> resident = new HashMap<>();
   private final Deque<DeviceBuffer> spares = new ArrayDeque<>();
   private long spareBytes;
+  private boolean worksInPlace;
 
   DeviceMemory(Context context, CommandQueue queue, DeviceInfo device) {
     this.context = context;
@@ -60,16 +61,22 @@ final class DeviceMemory {
     try {
       buffer = new DeviceBuffer(context, device, bytes);
       buffer.arm(queue);
+      worksInPlace |= buffer.inPlace() != null;
       return buffer;
     } catch (ClException | SystemCallException e) {
       if (buffer != null) {
         buffer.close();
       }
-      if (e instanceof ClException failure && !failure.isOutOfMemory()) {
+      if (e instanceof ClException failure && !failure.isDeviceFull(device)) {
         throw e;
       }
       throw new Refusal(Reply.Fault.DEVICE_FULL, e.getMessage(), -1);
     }
+  }
+
+  /** Whether the driver has been seen to work in the host memory that it was given. */
+  boolean worksInPlace() {
+    return worksInPlace;
   }
 
   void giveBack(DeviceBuffer buffer) {

@@ -2,12 +2,13 @@ package io.clserve.worker;
 
 import static java.util.Objects.requireNonNull;
 
-import io.clserve.opencl.CommandQueue;
-import io.clserve.opencl.Context;
-import io.clserve.opencl.Kernel;
-import io.clserve.opencl.Program;
-import io.clserve.protocol.Command;
-import io.clserve.protocol.Reply;
+import io.clserve.shared.protocol.Command;
+import io.clserve.shared.protocol.Reply;
+import io.clserve.worker.opencl.ClException;
+import io.clserve.worker.opencl.CommandQueue;
+import io.clserve.worker.opencl.Context;
+import io.clserve.worker.opencl.Kernel;
+import io.clserve.worker.opencl.Program;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.ThreadLocalRandom;
@@ -57,7 +58,13 @@ final class LoadedPrograms {
   /** Shows that the device still compiles and computes. */
   void selfTest(CommandQueue queue) {
     if (!loaded.containsKey(SELF_TEST)) {
-      add(SELF_TEST, Program.fromSource(context, Command.SelfTest.SOURCE), "");
+      Program program = Program.fromSource(context, Command.SelfTest.SOURCE);
+      try {
+        add(SELF_TEST, program, "");
+      } catch (ClException e) {
+        String log = program.log(context.devices().getFirst()).replaceAll("\\s+", " ");
+        throw new Refusal(Reply.Fault.HOST, (e.getMessage() + " " + log).strip(), -1);
+      }
     }
     int sent = ThreadLocalRandom.current().nextInt(1 << 20);
     int got = Probe.run(context, queue, kernel(SELF_TEST, "check", 0), new int[] {sent})[0];

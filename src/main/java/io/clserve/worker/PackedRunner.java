@@ -1,17 +1,19 @@
 package io.clserve.worker;
 
-import io.clserve.opencl.ClException;
-import io.clserve.opencl.CommandQueue;
-import io.clserve.opencl.Context;
-import io.clserve.opencl.Device;
-import io.clserve.opencl.Event;
-import io.clserve.opencl.Kernel;
-import io.clserve.opencl.Memory;
-import io.clserve.protocol.Command;
-import io.clserve.protocol.Operation;
-import io.clserve.protocol.Reply;
-import io.clserve.protocol.Status;
-import io.clserve.protocol.Storage;
+import io.clserve.shared.model.WorkSize;
+import io.clserve.shared.protocol.Argument;
+import io.clserve.shared.protocol.Command;
+import io.clserve.shared.protocol.Operation;
+import io.clserve.shared.protocol.Reply;
+import io.clserve.shared.protocol.Status;
+import io.clserve.shared.protocol.Storage;
+import io.clserve.worker.opencl.ClException;
+import io.clserve.worker.opencl.CommandQueue;
+import io.clserve.worker.opencl.Context;
+import io.clserve.worker.opencl.Device;
+import io.clserve.worker.opencl.Event;
+import io.clserve.worker.opencl.Kernel;
+import io.clserve.worker.opencl.Memory;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
@@ -23,7 +25,7 @@ import java.util.Map;
  * Runs one launch over small buffers, where the number of commands decides the time. The buffers
  * are parts of one allocation, so that one write brings all inputs, zeros and guard zones, and one
  * read all results. Those go through a queue without profiling, which halves their cost on NVIDIA.
- * Their times are therefore the host's; the kernel's is the device's.
+ * Their times are therefore the host's; the kernel's is the device's, unless the run is not timed.
  */
 final class PackedRunner {
   private static final int MAX_PARTS = 256;
@@ -35,7 +37,7 @@ final class PackedRunner {
   private final CommandQueue transfers;
   private final Segments segments;
   private final LoadedPrograms programs;
-  private final Printed printed;
+  private final PrintfCapture printf;
   private final Status status;
   private final long alignment;
   private final Memory whole;
@@ -49,14 +51,14 @@ final class PackedRunner {
       CommandQueue transfers,
       Segments segments,
       LoadedPrograms programs,
-      Printed printed,
+      PrintfCapture printf,
       Status status,
       int maxBytes) {
     this.context = queue.context();
     this.queue = queue;
     this.segments = segments;
     this.programs = programs;
-    this.printed = printed;
+    this.printf = printf;
     this.status = status;
     Device device = context.devices().getFirst();
     this.transfers = transfers;
@@ -75,17 +77,29 @@ final class PackedRunner {
         || run.steps().size() != 1
         || run.storage().isEmpty()
         || !(run.steps().getFirst() instanceof Operation.Launch launch)
-        || launch.size().isEmpty()) {
+        || launch.size().isEmpty()
+        || hasView(launch)
+        || status.isAskedToStop()) {
       return false;
     }
     long total = 0;
     for (Storage storage : run.storage()) {
-      if (storage.image() != null || storage.handle() != Storage.TRANSIENT) {
+      if (storage.image() != null || storage.usesResident()) {
         return false;
       }
       total += room(storage);
     }
     return total <= outgoing.byteSize();
+  }
+
+  /** The buffers here are sub-buffers, of which OpenCL makes no further ones. */
+  private static boolean hasView(Operation.Launch launch) {
+    for (Argument argument : launch.arguments()) {
+      if (argument instanceof Argument.Viewed) {
+        return true;
+      }
+    }
+    return false;
   }
 
   private long room(Storage storage) {
@@ -116,18 +130,19 @@ final class PackedRunner {
       long uploadNanos = System.nanoTime() - start;
       binder.bind(kernel, launch.arguments(), 0);
       status.start();
-      try (Event ran = launch(kernel, new CommandQueue.Range(launch.size(), arena), written)) {
-        queue.flush();
+      CommandQueue launches = run.timed() ? queue : transfers;
+      try (Event ran = launch(launches, kernel, launch.size(), arena, written)) {
+        launches.flush();
         long readStart = System.nanoTime();
         if (end > backFrom) {
           transfers.readAfter(ran, whole, backFrom, incoming.asSlice(backFrom, end - backFrom));
         }
         long downloadNanos = System.nanoTime() - readStart;
         // The kernel's time and text are fetched while the read is under way.
-        queue.finish();
+        launches.finish();
         status.finish();
-        long kernelNanos = ran.nanos();
-        Printed.Text text = printed.take();
+        long kernelNanos = run.timed() ? ran.nanos() : System.nanoTime() - readStart;
+        PrintfCapture.Text text = printf.take();
         long unpackStart = System.nanoTime();
         transfers.finish();
         List<Integer> overrun = unpack(storage, offsets);
@@ -140,7 +155,8 @@ final class PackedRunner {
             1,
             text.text(),
             text.cut(),
-            overrun);
+            overrun,
+            Reply.Flow.ONE_LAUNCH);
       }
     } catch (Refusal refusal) {
       transfers.finish();
@@ -148,11 +164,12 @@ final class PackedRunner {
     }
   }
 
-  private Event launch(Kernel kernel, CommandQueue.Range range, Event after) {
+  private static Event launch(
+      CommandQueue queue, Kernel kernel, WorkSize size, Arena arena, Event after) {
     try {
-      return queue.launchAfter(after, kernel, range);
+      return queue.launchAfter(after, kernel, new CommandQueue.Range(size, arena));
     } catch (ClException e) {
-      throw Binder.notLaunched(e, 0);
+      throw Binder.notLaunched(e, size, 0);
     }
   }
 

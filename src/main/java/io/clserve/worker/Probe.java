@@ -2,11 +2,11 @@ package io.clserve.worker;
 
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 
-import io.clserve.model.WorkSize;
-import io.clserve.opencl.CommandQueue;
-import io.clserve.opencl.Context;
-import io.clserve.opencl.Kernel;
-import io.clserve.opencl.Memory;
+import io.clserve.shared.model.WorkSize;
+import io.clserve.worker.opencl.CommandQueue;
+import io.clserve.worker.opencl.Context;
+import io.clserve.worker.opencl.Kernel;
+import io.clserve.worker.opencl.Memory;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.List;

@@ -2,237 +2,269 @@ package io.clserve.worker;
 
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
-import io.clserve.opencl.ClException;
-import io.clserve.opencl.CommandQueue;
-import io.clserve.opencl.Context;
-import io.clserve.opencl.Event;
-import io.clserve.opencl.Kernel;
-import io.clserve.protocol.Bytes;
-import io.clserve.protocol.Command;
-import io.clserve.protocol.Operation;
-import io.clserve.protocol.Reply;
-import io.clserve.protocol.Status;
+import io.clserve.shared.expressions.Evaluator;
+import io.clserve.shared.expressions.ExpressionException;
+import io.clserve.shared.expressions.Scope;
+import io.clserve.shared.model.Code;
+import io.clserve.shared.model.Problem;
+import io.clserve.shared.protocol.Command;
+import io.clserve.shared.protocol.LoopRange;
+import io.clserve.shared.protocol.Operation;
+import io.clserve.shared.protocol.Reply;
+import io.clserve.shared.protocol.Status;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
-import java.util.ArrayDeque;
+import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.Deque;
-import java.util.IdentityHashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Enqueues the steps of a run, round after round, and adds up their times on the device.
- *
- * <p>Profiling costs as much as a tiny kernel. So while steps are tiny and no condition ends them,
- * one timed round stands for the next {@link #UNTIMED_STEPS} steps, which go to a queue without
- * profiling.
+ * Takes a run through its steps: its own rounds, and the loops among them. Its place is in its
+ * fields, so it can leave off before any step and go on later.
  */
-final class Rounds implements AutoCloseable {
-  private static final int MAX_PENDING_EVENTS = 32;
-  private static final long TINY_NANOS = 50_000;
-  private static final int UNTIMED_STEPS = 2000;
+final class Rounds {
+  private static final int WHOLE_RUN = -1;
 
-  private record Timed(Event event, int step, long round) {}
+  /** The variable of a {@code for} loop, and the values that it takes. */
+  private record Counter(String name, Scope.Variable variable, LoopRange range) {}
 
-  private record Prepared(Operation.Launch launch, Kernel kernel, CommandQueue.Range range) {}
+  /** A loop that has begun, and has not ended. Its body follows its step. */
+  private static final class OpenLoop {
+    final int step;
+    final int end;
+    final long rounds;
+    final Command.@Nullable Condition condition;
+    final @Nullable Counter counter;
+    long begun;
 
-  private final Binder binder;
-  private final CommandQueue queue;
-  private final CommandQueue untimed;
-  private final LoadedPrograms programs;
+    OpenLoop(
+        int step,
+        int length,
+        long rounds,
+        Command.@Nullable Condition condition,
+        @Nullable Counter counter) {
+      this.step = step;
+      this.end = step + 1 + length;
+      this.rounds = rounds;
+      this.condition = condition;
+      this.counter = counter;
+    }
+  }
+
+  private final Command.Run run;
+  private final StorageTable storage;
+  private final StepTimer timer;
   private final Status status;
-  private final List<Stored> stored;
-  private final Arena arena = Arena.ofConfined();
-  private final Deque<Timed> pending = new ArrayDeque<>();
+  private final Scope variables = new Scope();
+  private final List<OpenLoop> open = new ArrayList<>();
+  private final Set<Integer> reachedMax = new TreeSet<>();
+  private final long[] loopRounds;
 
-  private final IdentityHashMap<Kernel, Prepared> bound = new IdentityHashMap<>();
-  private @Nullable Prepared[] prepared = new Prepared[0];
-  private long[] totalNanos = new long[0];
-  private long[] lastNanos = new long[0];
+  /**
+   * How many loops are open in an outermost round: the run itself, and perhaps one of its steps.
+   */
+  private final int outermostDepth;
 
-  private boolean anyEnqueued;
-  private long tinyInARow;
-  private long roundsDone;
+  private int next;
+  private int current;
+  private boolean hasEnqueued;
+  private long outermostRounds;
+  private int roundsPastStop;
+  private Reply.Ending ending = Reply.Ending.COMPLETE;
+  private int unreached;
 
-  Rounds(
-      Context context,
-      CommandQueue queue,
-      CommandQueue untimed,
-      LoadedPrograms programs,
-      Status status,
-      List<Stored> stored) {
-    this.binder = new Binder(context, index -> stored.get(index).memory());
-    this.queue = queue;
-    this.untimed = untimed;
-
-    this.programs = programs;
+  Rounds(Command.Run run, StorageTable storage, StepTimer timer, Status status) {
+    this.run = run;
+    this.storage = storage;
+    this.timer = timer;
     this.status = status;
-    this.stored = stored;
+    loopRounds = new long[run.steps().size()];
+    unreached = loopRounds.length;
+    boolean repeats = run.rounds() != 1 || run.condition() != null;
+    outermostDepth =
+        repeats || run.steps().stream().noneMatch(Operation.Loop.class::isInstance) ? 1 : 2;
+    enter(new OpenLoop(WHOLE_RUN, loopRounds.length, run.rounds(), run.condition(), null));
   }
 
-  /** Returns the number of rounds, the last of which may still be running. */
-  long enqueue(Command.Run run) {
-    prepare(run.steps());
-    status.start();
+  /**
+   * Enqueues steps, and says whether the run has come to its end rather than to a pause. The last
+   * steps may still be running.
+   */
+  boolean enqueue(DeviceSteps device, boolean mayPause) {
     try {
-      return enqueueRounds(run);
+      var actions = new Runnable[loopRounds.length];
+      for (current = 0; current < actions.length; current++) {
+        actions[current] = prepare(current, device);
+      }
+      if (open.getFirst().begun == 0) {
+        // The clock starts after this, so that no time-out stops a run before its first step.
+        betweenRounds(open.getFirst());
+      }
+      status.start();
+      return advance(actions, mayPause);
+    } catch (ExpressionException e) {
+      throw refusal(Reply.Fault.INVALID_ARGUMENT, e.getMessage(), null);
+    } catch (Problem problem) {
+      throw refusal(
+          problem.code() == Code.INVALID_WORK_SIZE
+              ? Reply.Fault.INVALID_WORK_SIZE
+              : Reply.Fault.INVALID_ARGUMENT,
+          problem.detail(),
+          (String) problem.body().get("argument"));
     } catch (Refusal refusal) {
-      if (!anyEnqueued) {
-        status.withdraw();
-      }
-      throw refusal;
-    }
-  }
-
-  private long enqueueRounds(Command.Run run) {
-    int steps = run.steps().size();
-    while (roundsDone < run.rounds()) {
-      enqueueRound(run, true);
-      if (run.condition() != null) {
-        if (!holds(run.condition())) {
-          break;
-        }
-      } else if (tinyInARow >= Math.max(steps, MAX_PENDING_EVENTS) && roundsDone < run.rounds()) {
-        runUntimed(run, Math.min(Math.ceilDiv(UNTIMED_STEPS, steps), run.rounds() - roundsDone));
-      }
-    }
-    return roundsDone;
-  }
-
-  private void enqueueRound(Command.Run run, boolean timed) {
-    for (int step = 0; step < run.steps().size(); step++) {
-      enqueue(run.steps().get(step), step, timed);
-    }
-    roundsDone++;
-  }
-
-  private void runUntimed(Command.Run run, long rounds) {
-    awaitPending();
-    long start = System.nanoTime();
-    try {
-      for (long round = 0; round < rounds; round++) {
-        enqueueRound(run, false);
-      }
+      throw refusal(refusal.reply().fault(), refusal.reply().message(), null);
     } finally {
-      untimed.finish();
+      timer.endUntimed();
     }
-    long roundNanos = (System.nanoTime() - start) / rounds;
-    double scale = (double) roundNanos / Math.max(1, Arrays.stream(lastNanos).sum());
-    // Steps whose work depends on their data can stop being tiny. Then the host's clock counts.
-    if (roundNanos > TINY_NANOS * lastNanos.length) {
-      tinyInARow = 0;
+  }
+
+  private boolean advance(Runnable[] actions, boolean mayPause) {
+    boolean hasAdvanced = false;
+    while (!open.isEmpty()) {
+      OpenLoop loop = open.getLast();
+      if (next == loop.end) {
+        betweenRounds(loop);
+      } else if (status.isAskedToAbort()) {
+        endEarly(Reply.Ending.ABORTED, next);
+      } else if (mayPause && hasAdvanced && status.isAskedToPause()) {
+        return false;
+      } else {
+        current = next++;
+        actions[current].run();
+        hasAdvanced = true;
+      }
+    }
+    return true;
+  }
+
+  private Refusal refusal(Reply.Fault fault, String message, @Nullable String argument) {
+    if (!hasEnqueued) {
+      status.withdraw();
+    }
+    var values = new LinkedHashMap<String, Long>();
+    for (OpenLoop loop : open) {
+      if (loop.counter != null) {
+        values.put(loop.counter.name, loop.counter.range.at(loop.begun - 1));
+      }
+    }
+    return new Refusal(new Reply.Failed(fault, message, current, argument, values));
+  }
+
+  private Runnable prepare(int step, DeviceSteps device) {
+    return switch (run.steps().get(step)) {
+      case Operation.Launch launch -> onDevice(device.launch(launch, step, variables), step);
+      case Operation.VaryingLaunch launch -> onDevice(device.launch(launch, step, variables), step);
+      case Operation.Fill fill -> onDevice(new DeviceStep.Fill(fill, storage, variables), step);
+      case Operation.Copy copy -> onDevice(new DeviceStep.Copy(copy, storage, variables), step);
+      case Operation.Swap(int first, int second) ->
+          () -> {
+            storage.swap(first, second);
+            timer.countStep();
+          };
+      case Operation.For loop -> forLoop(loop, step);
+      case Operation.While loop -> whileLoop(loop, step);
+    };
+  }
+
+  private Runnable onDevice(DeviceStep prepared, int step) {
+    prepared.check();
+    return () -> {
+      hasEnqueued |= prepared.enqueue(timer, step);
+      timer.countStep();
+    };
+  }
+
+  private Runnable forLoop(Operation.For loop, int step) {
+    Evaluator from = loop.from().bind(variables);
+    Evaluator to = loop.to().bind(variables);
+    Evaluator by = loop.by().bind(variables);
+    Scope.Variable variable = variables.variable(loop.variable());
+    return () -> {
+      var counter = new Counter(loop.variable(), variable, LoopRange.of(from, to, by));
+      enter(new OpenLoop(step, loop.length(), counter.range.rounds(), null, counter));
+    };
+  }
+
+  private Runnable whileLoop(Operation.While loop, int step) {
+    Evaluator max = loop.max().bind(variables);
+    return () -> enter(new OpenLoop(step, loop.length(), max.size(), loop.condition(), null));
+  }
+
+  /** A loop starts as if a round had just ended. */
+  private void enter(OpenLoop loop) {
+    open.addLast(loop);
+    next = loop.end;
+  }
+
+  /** Leaves the innermost loop, stops the run, or begins the next round. */
+  private void betweenRounds(OpenLoop loop) {
+    if (open.size() == outermostDepth) {
+      outermostRounds = loop.begun;
+    }
+    if (loop.begun > 0 && loop.condition != null && !holds(loop.condition)) {
+      open.removeLast();
+    } else if (loop.begun == loop.rounds) {
+      open.removeLast();
+      if (loop.begun > 0 && loop.condition != null && loop.step != WHOLE_RUN) {
+        reachedMax.add(loop.step);
+      }
+    } else if (open.size() <= outermostDepth && stopsHere()) {
+      endEarly(Reply.Ending.STOPPED, loop.begun == 0 ? Math.max(0, loop.step) : loop.end);
     } else {
-      scale = Math.min(scale, 1);
-    }
-    for (int step = 0; step < lastNanos.length; step++) {
-      totalNanos[step] += Math.round(scale * lastNanos[step] * rounds);
+      if (loop.counter != null) {
+        loop.counter.variable.set(loop.counter.range.at(loop.begun));
+      }
+      if (loop.step != WHOLE_RUN) {
+        loopRounds[loop.step]++;
+      }
+      loop.begun++;
+      next = loop.step + 1;
     }
   }
 
-  private void prepare(List<Operation> steps) {
-    prepared = new Prepared[steps.size()];
-    totalNanos = new long[steps.size()];
-    lastNanos = new long[steps.size()];
-
-    for (int step = 0; step < steps.size(); step++) {
-      if (steps.get(step) instanceof Operation.Launch launch && !launch.size().isEmpty()) {
-        prepared[step] =
-            new Prepared(
-                launch,
-                programs.kernel(launch.program(), launch.kernel(), step),
-                new CommandQueue.Range(launch.size(), arena));
-      }
-    }
+  /**
+   * A run that swaps resident buffers goes on for the few rounds that bring them back under their
+   * names, so that the same request can follow it.
+   */
+  private boolean stopsHere() {
+    return status.isAskedToStop()
+        && (storage.hasResidentsInPlace() || roundsPastStop++ >= storage.swappedCount());
   }
 
-  private void enqueue(Operation operation, int step, boolean timed) {
-    stopIfAsked();
-    Prepared launch = prepared[step];
-    if (launch != null) {
-      launch(launch, step, timed);
-    } else if (operation instanceof Operation.Fill(int storage, Bytes pattern)
-        && stored.get(storage).bytes() > 0) {
-      Event filled =
-          (timed ? queue : untimed)
-              .fill(stored.get(storage).memory(), pattern.array(), 0, stored.get(storage).bytes());
-      if (timed) {
-        pending.add(new Timed(filled, step, roundsDone));
-      } else {
-        filled.close();
-      }
-    }
-    anyEnqueued = true;
-    if (pending.size() > MAX_PENDING_EVENTS) {
-      awaitOldest();
-    }
-  }
-
-  @SuppressWarnings("ReferenceEquality") // The same step again, not an equal one.
-  private void launch(Prepared launch, int step, boolean timed) {
-    if (bound.put(launch.kernel, launch) != launch) {
-      binder.bind(launch.kernel, launch.launch.arguments(), step);
-    }
-    try {
-      if (timed) {
-        pending.add(new Timed(queue.launchTimed(launch.kernel, launch.range), step, roundsDone));
-      } else {
-        untimed.launch(launch.kernel, launch.range);
-      }
-    } catch (ClException e) {
-      throw Binder.notLaunched(e, step);
-    }
+  private void endEarly(Reply.Ending how, int firstUnreached) {
+    ending = how;
+    unreached = firstUnreached;
+    open.clear();
   }
 
   private boolean holds(Command.Condition condition) {
-    try (var round = Arena.ofConfined()) {
-      MemorySegment first = round.allocate(JAVA_LONG);
-      try (Event read =
-          queue.read(
-              stored.get(condition.storage()).memory(), 0, first.asSlice(0, condition.bytes()))) {
-        read.await();
-      }
-      awaitPending();
+    try (var arena = Arena.ofConfined()) {
+      MemorySegment first = arena.allocate(JAVA_LONG);
+      timer.read(storage.at(condition.storage()).memory(), first.asSlice(0, condition.bytes()));
       return (first.get(JAVA_LONG, 0) & condition.mask()) != 0;
     }
   }
 
-  private void awaitPending() {
-    while (!pending.isEmpty()) {
-      awaitOldest();
-    }
+  /** The rounds of the last outermost loop that have been enqueued whole. */
+  long rounds() {
+    return outermostRounds;
   }
 
-  private void awaitOldest() {
-    Timed timed = pending.remove();
-    try (Event event = timed.event) {
-      event.await();
-      long nanos = event.nanos();
-      totalNanos[timed.step] += nanos;
-      lastNanos[timed.step] = nanos;
-
-      tinyInARow = nanos < TINY_NANOS ? tinyInARow + 1 : 0;
-      status.setStepsDone(timed.round * prepared.length + timed.step + 1);
-    }
+  Reply.Ending ending() {
+    return ending;
   }
 
-  private void stopIfAsked() {
-    if (status.isAskedToStop()) {
-      throw new Refusal(Reply.Fault.STOPPED, "", -1);
-    }
-  }
-
-  /** Waits for all steps, and returns each one's time over all rounds. */
-  List<Long> await() {
-    awaitPending();
-
-    return Arrays.stream(totalNanos).boxed().toList();
-  }
-
-  @Override
-  public void close() {
-    pending.forEach(timed -> timed.event.close());
-    binder.close();
-    arena.close();
+  Reply.Flow flow() {
+    return new Reply.Flow(
+        timer.stepsDone(),
+        Arrays.stream(loopRounds).boxed().toList(),
+        List.copyOf(reachedMax),
+        storage.origins(),
+        ending,
+        unreached);
   }
 }

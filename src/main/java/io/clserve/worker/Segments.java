@@ -2,12 +2,12 @@ package io.clserve.worker;
 
 import static java.util.Objects.requireNonNull;
 
-import io.clserve.linux.Mapping;
-import io.clserve.model.DeviceInfo;
-import io.clserve.model.DeviceType;
-import io.clserve.opencl.ClException;
-import io.clserve.opencl.CommandQueue;
-import io.clserve.protocol.Span;
+import io.clserve.shared.linux.Mapping;
+import io.clserve.shared.model.DeviceInfo;
+import io.clserve.shared.model.DeviceType;
+import io.clserve.shared.protocol.Span;
+import io.clserve.worker.opencl.ClException;
+import io.clserve.worker.opencl.CommandQueue;
 import java.lang.foreign.MemorySegment;
 import java.util.HashMap;
 import java.util.HashSet;

@@ -2,15 +2,16 @@ package io.clserve.worker;
 
 import static java.util.Objects.requireNonNull;
 
-import io.clserve.model.ImageFormat;
-import io.clserve.opencl.ClException;
-import io.clserve.opencl.CommandQueue;
-import io.clserve.opencl.Context;
-import io.clserve.opencl.Event;
-import io.clserve.opencl.Memory;
-import io.clserve.protocol.Reply;
-import io.clserve.protocol.Span;
-import io.clserve.protocol.Storage;
+import io.clserve.shared.model.DeviceInfo;
+import io.clserve.shared.model.ImageFormat;
+import io.clserve.shared.protocol.Reply;
+import io.clserve.shared.protocol.Span;
+import io.clserve.shared.protocol.Storage;
+import io.clserve.worker.opencl.ClException;
+import io.clserve.worker.opencl.CommandQueue;
+import io.clserve.worker.opencl.Context;
+import io.clserve.worker.opencl.Event;
+import io.clserve.worker.opencl.Memory;
 import java.lang.foreign.MemorySegment;
 import java.util.List;
 import java.util.function.Supplier;
@@ -24,13 +25,14 @@ sealed interface Stored extends AutoCloseable {
 
   void upload(List<Event> events);
 
-  void download(List<Event> events);
+  /** Where it goes depends on the place that it has come to. */
+  void download(@Nullable Span to, List<Event> events);
 
   /** Does the part of the upload that needs no command. The queue must be idle. */
   default void copyIn() {}
 
   /** The same for the download. */
-  default void copyOut() {}
+  default void copyOut(@Nullable Span to) {}
 
   /** Whether a kernel wrote past its end. Valid once the download has finished. */
   default boolean wasOverrun() {
@@ -62,6 +64,10 @@ sealed interface Stored extends AutoCloseable {
               : pool.resident(storage.handle());
     }
 
+    DeviceBuffer buffer() {
+      return buffer;
+    }
+
     @Override
     public Memory memory() {
       return buffer.memory();
@@ -75,7 +81,9 @@ sealed interface Stored extends AutoCloseable {
     @Override
     public void upload(List<Event> events) {
       Span from = storage.upload();
-      if (buffer.inPlace() == null
+      if (storage.origin() != Storage.TRANSIENT) {
+        events.add(queue.copy(pool.resident(storage.origin()).memory(), 0, memory(), 0, bytes()));
+      } else if (buffer.inPlace() == null
           && bytes() > 0
           && (from != null || storage.handle() == Storage.TRANSIENT)) {
         events.add(
@@ -89,23 +97,25 @@ sealed interface Stored extends AutoCloseable {
       Span from = storage.upload();
       if (host != null && from != null) {
         host.copyFrom(segments.open(from));
-      } else if (host != null && storage.handle() == Storage.TRANSIENT) {
+      } else if (host != null
+          && storage.handle() == Storage.TRANSIENT
+          && storage.origin() == Storage.TRANSIENT) {
         host.asSlice(0, bytes()).fill((byte) 0);
       }
     }
 
     @Override
-    public void copyOut() {
+    public void copyOut(@Nullable Span to) {
       MemorySegment host = buffer.inPlace();
-      Span to = storage.download();
+
       if (host != null && to != null) {
         segments.open(to).copyFrom(host.asSlice(0, bytes()));
       }
     }
 
     @Override
-    public void download(List<Event> events) {
-      Span to = storage.download();
+    public void download(@Nullable Span to, List<Event> events) {
+
       MemorySegment host = buffer.inPlace();
       if (host != null) {
         guard = host.asSlice(bytes());
@@ -159,7 +169,7 @@ sealed interface Stored extends AutoCloseable {
       this.format = format;
       this.queue = queue;
       this.segments = segments;
-      this.image = unlessFull(() -> Memory.image(context, format));
+      this.image = unlessFull(() -> Memory.image(context, format, !storage.written()));
     }
 
     @Override
@@ -182,8 +192,8 @@ sealed interface Stored extends AutoCloseable {
     }
 
     @Override
-    public void download(List<Event> events) {
-      Span to = storage.download();
+    public void download(@Nullable Span to, List<Event> events) {
+
       if (to != null) {
         events.add(queue.readImage(image, format, segments.open(to)));
       }
@@ -194,11 +204,12 @@ sealed interface Stored extends AutoCloseable {
       image.close();
     }
 
-    private static <T> T unlessFull(Supplier<T> allocation) {
+    private <T> T unlessFull(Supplier<T> allocation) {
       try {
         return allocation.get();
       } catch (ClException e) {
-        throw e.isOutOfMemory() ? new Refusal(Reply.Fault.DEVICE_FULL, e.getMessage(), -1) : e;
+        DeviceInfo device = queue.context().devices().getFirst().info();
+        throw e.isDeviceFull(device) ? new Refusal(Reply.Fault.DEVICE_FULL, e.getMessage(), -1) : e;
       }
     }
   }

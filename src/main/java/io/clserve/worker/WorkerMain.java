@@ -3,21 +3,22 @@ package io.clserve.worker;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import io.clserve.linux.Libc;
-import io.clserve.linux.Spin;
-import io.clserve.linux.UnixSocket;
-import io.clserve.opencl.ClException;
-import io.clserve.opencl.Platform;
-import io.clserve.protocol.Command;
-import io.clserve.protocol.FrameChannel;
-import io.clserve.protocol.Reply;
+import io.clserve.shared.linux.Libc;
+import io.clserve.shared.linux.Spin;
+import io.clserve.shared.linux.UnixSocket;
+import io.clserve.shared.protocol.Command;
+import io.clserve.shared.protocol.FrameChannel;
+import io.clserve.shared.protocol.Reply;
+import io.clserve.worker.opencl.ClException;
+import io.clserve.worker.opencl.Platform;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.util.ArrayDeque;
 
 /**
- * The worker's main loop. Its arguments are the descriptor of its control socket, and the parts of
- * its {@link Spin}.
+ * The worker's main loop. Its arguments are the descriptor of its control socket, the two parts of
+ * its {@link Spin}, its driver's library or nothing, and the stack size of the driver's threads or
+ * 0.
  */
 public final class WorkerMain {
   private static final int MAX_COMMAND_BYTES = 1 << 30;
@@ -34,25 +35,33 @@ public final class WorkerMain {
             Reply.CODEC,
             MAX_COMMAND_BYTES,
             new Spin(Long.parseLong(arguments[1]), Boolean.parseBoolean(arguments[2])));
+    long stackBytes = Long.parseLong(arguments[4]);
+    if (stackBytes > 0) {
+      DriverSetup.setStackBytes(stackBytes);
+    }
+    String loadError = arguments[3].isEmpty() ? null : DriverSetup.load(arguments[3]);
     var descriptors = new ArrayDeque<Integer>();
-    Session session = null;
+    DeviceContext deviceContext = null;
     while (true) {
-      if (session != null
-          && !channel.spinForMessage()
-          && !Libc.awaitReadable(socket.descriptor(), session.millisUntilRest())) {
-        session.rest();
+      if (deviceContext != null
+          && !channel.spinForMessage(descriptors::add)
+          && !Libc.awaitReadable(socket.descriptor(), deviceContext.millisUntilRest())) {
+        deviceContext.rest();
       }
       Command command = channel.receive(descriptors::add);
       int descriptor = requireNonNullElse(descriptors.poll(), UnixSocket.NO_DESCRIPTOR);
       Reply reply;
       try {
         if (command instanceof Command.Describe) {
-          reply = new Reply.Platforms(Platform.all().stream().map(Platform::info).toList());
+          reply =
+              new Reply.Platforms(Platform.all().stream().map(Platform::info).toList(), loadError);
+        } else if (loadError != null) {
+          reply = new Reply.Failed(Reply.Fault.HOST, "Its driver does not load: " + loadError, -1);
         } else if (command instanceof Command.Open open) {
-          session = new Session(open, descriptor);
+          deviceContext = new DeviceContext(open, descriptor);
           reply = new Reply.Done();
         } else {
-          reply = requireNonNull(session).answer(command, descriptor);
+          reply = requireNonNull(deviceContext).answer(command, descriptor);
         }
       } catch (Refusal refusal) {
         reply = refusal.reply();

@@ -62,6 +62,30 @@ public record Client(String base, Map<String, String> headers) {
         .send("PUT", path, HttpRequest.BodyPublishers.ofByteArray(body));
   }
 
+  public Answer put(String path, String type, byte[] body) {
+    return with("Content-Type", type)
+        .send("PUT", path, HttpRequest.BodyPublishers.ofByteArray(body));
+  }
+
+  /**
+   * Publishes a source with the other fields of its execution and of the function, without braces.
+   */
+  public Answer publish(String name, String source, String execution, String fields) {
+    return put(
+        "/v1/functions/" + name,
+        "application/json",
+        function(source, execution, fields).getBytes(UTF_8));
+  }
+
+  public static String function(String source, String execution, String fields) {
+    return "{\"execution\": " + request(source, execution) + ", " + fields.replace('\'', '"') + "}";
+  }
+
+  /** Calls a function with the fields of a call, given without their braces. */
+  public Answer call(String name, String fields) {
+    return post("/v1/functions/" + name, "{" + fields + "}");
+  }
+
   public Answer post(String path, String type, byte[] body) {
     return with("Content-Type", type)
         .send("POST", path, HttpRequest.BodyPublishers.ofByteArray(body));
@@ -116,6 +140,13 @@ public record Client(String base, Map<String, String> headers) {
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
+  }
+
+  /** Posts JSON on a connection of its own, and leaves the answer unread. */
+  public Socket startPost(String path, String json) throws IOException {
+    var head = new StringBuilder("POST " + path + " HTTP/1.1\r\nHost: localhost\r\n");
+    headers.forEach((name, value) -> head.append(name + ": " + value + "\r\n"));
+    return raw(head + "Content-Length: " + json.getBytes(UTF_8).length + "\r\n\r\n" + json);
   }
 
   /** Opens a connection and sends text on it, for what a well-behaved client cannot do. */

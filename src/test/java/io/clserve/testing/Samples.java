@@ -79,10 +79,13 @@ public final class Samples {
     return Arrays.copyOfRange(file, 8 + ints(file)[0], file.length);
   }
 
+  /** The descr is a code such as {@code <f4}, or a list of fields as Python writes it. */
   public static byte[] npy(String descr, List<? extends Number> shape, byte[] data) {
     byte[] header =
-        "{'descr': '%s', 'fortran_order': False, 'shape': (%s), }\n"
-            .formatted(descr, shape.stream().map(axis -> axis + ",").collect(joining()))
+        "{'descr': %s, 'fortran_order': False, 'shape': (%s), }\n"
+            .formatted(
+                descr.startsWith("[") ? descr : "'" + descr + "'",
+                shape.stream().map(axis -> axis + ",").collect(joining()))
             .getBytes(US_ASCII);
     return buffer(10 + header.length + data.length)
         .put("\u0093NUMPY\1\0".getBytes(ISO_8859_1))

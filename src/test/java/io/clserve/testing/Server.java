@@ -31,9 +31,15 @@ public final class Server implements AutoCloseable {
 
   // Spring logs "Started" before the server counts as live. The welcome comes after.
   private static final Pattern WELCOME = Pattern.compile("Try: curl|Not ready\\. ");
+  // scripts/test names a file of options, which start the jar from an archive of its classes.
+  private static final List<String> CLASSES =
+      System.getProperty("server.options") != null
+          ? List.of("@" + System.getProperty("server.options"))
+          : List.of("-cp", System.getProperty("java.class.path"));
   private static final Path POCL = pocl();
   private static final AtomicInteger NEXT_PORT =
-      new AtomicInteger(20_000 + 2000 * Integer.getInteger("fork", 0));
+      new AtomicInteger(
+          Integer.getInteger("first.port", 20_000) + 2000 * Integer.getInteger("fork", 0));
   private static Server shared;
 
   private final Path folder;
@@ -49,7 +55,8 @@ public final class Server implements AutoCloseable {
             Stream.of(
                 "server.port=" + port,
                 "clserve.data-dir=" + dataDir(),
-                "clserve.work-dir=" + folder),
+                "clserve.work-dir=" + folder,
+                "clserve.warm-up=0s"),
             settings.stream())
         .forEach(setting -> byName.put(setting.replaceFirst("=.*", ""), "--" + setting));
     var command =
@@ -57,11 +64,11 @@ public final class Server implements AutoCloseable {
             List.of(
                 JAVA,
                 "-Xmx256m",
+                "-XX:+UseSerialGC",
                 "-XX:TieredStopAtLevel=1",
-                "--enable-native-access=ALL-UNNAMED",
-                "-cp",
-                System.getProperty("java.class.path"),
-                "io.clserve.Clserve"));
+                "--enable-native-access=ALL-UNNAMED"));
+    command.addAll(CLASSES);
+    command.add("io.clserve.Clserve");
     command.addAll(0, wrapper);
     command.addAll(byName.values());
     var builder =
@@ -70,6 +77,8 @@ public final class Server implements AutoCloseable {
             .redirectOutput(folder.resolve("log").toFile());
     builder.environment().remove("OCL_ICD_FILENAMES");
     builder.environment().put("OCL_ICD_VENDORS", POCL.toString());
+    // PoCL then compiles no kernel again for each local size. The Python checks keep its default.
+    builder.environment().put("POCL_WORK_GROUP_SPECIALIZATION", "0");
     builder.environment().putAll(environment);
     process = builder.start();
     client = new Client("http://127.0.0.1:" + byName.get("server.port").replaceFirst(".*=", ""));
@@ -174,6 +183,26 @@ public final class Server implements AutoCloseable {
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
+  }
+
+  /** Waits until one of the server's threads is in all these methods, the innermost first. */
+  public void awaitThreadIn(String... methods) {
+    Path dump = folder.resolve("threads");
+    String[] jcmd = {
+      System.getProperty("java.home") + "/bin/jcmd",
+      "" + process.pid(),
+      "Thread.dump_to_file",
+      "-overwrite",
+      dump.toString()
+    };
+    var stack = Pattern.compile(String.join("(?:.*\\n +at )+?.*", methods));
+    await()
+        .atMost(PATIENCE)
+        .untilAsserted(
+            () -> {
+              Tool.run("", jcmd);
+              assertThat(Files.readString(dump)).containsPattern(stack);
+            });
   }
 
   /** The workers whose role or state is this word, as a client that may see the pool is told. */

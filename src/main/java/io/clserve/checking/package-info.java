@@ -1,5 +1,0 @@
-/** Runs executions on the Oclgrind simulator. Imports {@code executions} and all below it. */
-@NullMarked
-package io.clserve.checking;
-
-import org.jspecify.annotations.NullMarked;

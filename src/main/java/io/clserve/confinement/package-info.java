@@ -1,5 +1,0 @@
-/** The launcher that confines itself and then becomes a worker. Imports {@code linux}. */
-@NullMarked
-package io.clserve.confinement;
-
-import org.jspecify.annotations.NullMarked;

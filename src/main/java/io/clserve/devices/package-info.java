@@ -1,8 +1,0 @@
-/**
- * The inventory of platforms and devices, and choosing among them. Imports {@code pool} and the
- * shared packages.
- */
-@NullMarked
-package io.clserve.devices;
-
-import org.jspecify.annotations.NullMarked;

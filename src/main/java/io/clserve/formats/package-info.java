@@ -1,8 +1,0 @@
-/**
- * Turns JSON, safetensors, npy and pictures into device bytes, and back. Imports {@code settings}
- * and {@code model}.
- */
-@NullMarked
-package io.clserve.formats;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** Plain values that every layer shares. Imports nothing of ours. */
-@NullMarked
-package io.clserve.model;
-
-import org.jspecify.annotations.NullMarked;

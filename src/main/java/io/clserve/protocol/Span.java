@@ -1,4 +1,0 @@
-package io.clserve.protocol;
-
-/** A range of an attached segment of shared memory. */
-public record Span(long segment, long offset, long bytes) {}

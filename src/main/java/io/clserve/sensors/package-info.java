@@ -1,8 +1,0 @@
-/**
- * Live readings of devices, from their drivers' own interfaces and not through OpenCL. Imports
- * {@code devices} and below.
- */
-@NullMarked
-package io.clserve.sensors;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,5 +1,0 @@
-/** The service's settings, as Spring binds them. Imports {@code model}. */
-@NullMarked
-package io.clserve.settings;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,4 @@
+package io.clserve.shared.protocol;
+
+/** A range of an attached segment of shared memory. */
+public record Span(long segment, long offset, long bytes) {}

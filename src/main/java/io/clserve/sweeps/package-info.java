@@ -1,8 +1,0 @@
-/**
- * Runs one execution in many variants, and verifies and times each. Imports {@code executions} and
- * all below it.
- */
-@NullMarked
-package io.clserve.sweeps;
-
-import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,1 @@
+kernel void add(global int* v, int n) { v[get_global_id(0)] += n; }
