@@ -1,15 +1,15 @@
 // Calls the server. Paths are relative, so that a proxy may serve it all under a prefix.
-/** @import { Job, Problem, Progress } from "./types.js" */
+/** @import { Problem } from "./types.js" */
 
 /**
  * @typedef {object} Call
  * @property {string} path
+ * @property {"PUT"} [method] unless it is POST
  * @property {Record<string, unknown>} body
  * @property {Map<string, File>} files by argument
  */
 
 const KEY = "clserve.key";
-const POLL_MILLIS = 300;
 
 /** A refusal, by the server or by the console itself. */
 export class Refusal extends Error {
@@ -17,6 +17,48 @@ export class Refusal extends Error {
   constructor(problem) {
     super(problem.detail);
     this.problem = problem;
+  }
+}
+
+/**
+ * The console's own refusal of what was typed.
+ *
+ * @param {string} detail
+ * @param {{field?: string, argument?: string}} [place] the control at fault
+ */
+export function invalid(detail, place) {
+  return new Refusal({ code: "invalid-input", detail, ...place });
+}
+
+/**
+ * Gives what `read` returns. If that refuses, the refusal names this control.
+ *
+ * @template T
+ * @param {{field?: string, argument?: string}} place
+ * @param {() => T} read
+ */
+export function reading(place, read) {
+  try {
+    return read();
+  } catch (failure) {
+    throw failure instanceof Refusal ? new Refusal({ ...place, ...failure.problem }) : failure;
+  }
+}
+
+/**
+ * The same for text that may be half typed: a refusal gives undefined.
+ *
+ * @template T
+ * @param {() => T} read
+ */
+export function unlessRefused(read) {
+  try {
+    return read();
+  } catch (failure) {
+    if (failure instanceof Refusal) {
+      return undefined;
+    }
+    throw failure;
   }
 }
 
@@ -36,7 +78,15 @@ export function storedKey() {
 
 /** @param {string} key kept until the tab closes */
 export function storeKey(key) {
-  sessionStorage.setItem(KEY, key.trim());
+  sessionStorage.setItem(KEY, key.trim().replace(/^Bearer\s+/i, ""));
+}
+
+/**
+ * @param {Error} failure
+ * @returns {never}
+ */
+export function unanswered({ message }) {
+  throw new Refusal({ code: "no-answer", detail: `The server cannot be reached (${message}).` });
 }
 
 /**
@@ -52,13 +102,7 @@ export async function send(path, options = {}, key = storedKey()) {
   if (key) {
     headers.set("Authorization", `Bearer ${key}`);
   }
-  const reply = await fetch(path, { ...options, headers }).catch((failure) => {
-    const hint = options.body instanceof FormData ? ", or a file changed since it was chosen" : "";
-    throw new Refusal({
-      code: "no-answer",
-      detail: `The server cannot be reached${hint} (${failure.message}).`,
-    });
-  });
+  const reply = await fetch(path, { ...options, headers }).catch(unanswered);
   if (!reply.ok) {
     throw new Refusal(
       reply.headers.get("Content-Type")?.includes("problem+json")
@@ -73,42 +117,17 @@ export async function send(path, options = {}, key = storedKey()) {
  * @param {Call} call
  * @param {Record<string, string>} [headers]
  */
-export function post({ path, body, files }, headers = {}) {
+export function post({ path, method, body, files }, headers = {}) {
   const json = JSON.stringify(body);
   const form = new FormData();
   form.append("request", json);
   for (const [name, file] of files) {
     form.append(`arg.${name}`, file);
   }
-  return send(path, { method: "POST", headers, body: files.size ? form : json });
+  return send(path, { method: method ?? "POST", headers, body: files.size ? form : json });
 }
 
-/**
- * Runs a call as a job, so that it shows its progress and stopping it frees the device.
- *
- * @param {Call} call
- * @param {string} accept
- * @param {AbortSignal} stop
- * @param {(progress: Progress) => void} onProgress
- */
-export async function runJob(call, accept, stop, onProgress) {
-  stop.throwIfAborted();
-  // Not abortable: without the job's id, nothing could cancel it.
-  /** @type {Job} */
-  let job = await (await post(call, { Prefer: "respond-async" })).json();
-  const path = `v1/jobs/${job.id}`;
-  // If this fails, the job expires by itself.
-  const remove = () => send(path, { method: "DELETE", keepalive: true }).catch(() => {});
-  addEventListener("pagehide", remove);
-  try {
-    while (job.state === "queued" || job.state === "running") {
-      job = await (await send(`${path}?waitMs=${POLL_MILLIS}`, { signal: stop })).json();
-      onProgress(job.progress);
-    }
-    const result = await send(`${path}/result`, { headers: { Accept: accept }, signal: stop });
-    return await result.arrayBuffer();
-  } finally {
-    removeEventListener("pagehide", remove);
-    await remove();
-  }
+/** @param {string} path */
+export async function get(path) {
+  return (await send(path)).json();
 }

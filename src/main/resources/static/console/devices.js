@@ -1,7 +1,7 @@
 // The device picker, and the devices with their live readings.
 /** @import { Device, Devices } from "./types.js" */
-import { problemOf, send } from "./api.js";
-import { byId, element } from "./dom.js";
+import { get, problemOf } from "./api.js";
+import { byId, element, redraw } from "./dom.js";
 import { size } from "./units.js";
 
 const STORED = "clserve.device";
@@ -51,26 +51,38 @@ function readingsOf({ properties = {}, readings = {}, residentBytes }) {
 }
 
 /** @param {Device} device */
+function propertiesOf({ properties, extensions }) {
+  const entries = Object.entries({ ...properties, ...(extensions && { extensions }) });
+  const rows = entries.flatMap(([name, value]) => [
+    element("dt", {}, name),
+    element("dd", {}, [value].flat().join(", ") || "none"),
+  ]);
+  const title = element("summary", {}, "All properties");
+  return element("details", {}, title, element("dl", {}, ...rows));
+}
+
+/** @param {Device} device */
 function rowOf(device) {
   return element(
     "article",
-    { className: device.usable ? "ok" : "error" },
+    { className: device.usable ? "ok" : "error", id: `device-${device.id}` },
     element("h3", {}, device.id),
     element("span", { className: "name", title: device.version }, device.name),
     device.usable ? readingsOf(device) : element("p", {}, device.reason ?? ""),
+    propertiesOf(device),
   );
 }
 
 export class DevicePanel {
   #panel = byId("devices", HTMLElement);
   #picker = byId("device", HTMLSelectElement);
-  #path = "actuator/devices";
+  #hasActuator = true;
   #timer = 0;
 
   /** @param {() => void} onChoice */
   constructor(onChoice) {
     this.#picker.onchange = () => {
-      localStorage.setItem(STORED, this.#picker.value);
+      this.chosen = this.#picker.value;
       onChoice();
     };
     document.addEventListener("visibilitychange", () => this.refresh());
@@ -81,20 +93,19 @@ export class DevicePanel {
     return this.#picker.value;
   }
 
+  set chosen(id) {
+    this.#picker.value = id;
+    localStorage.setItem(STORED, id);
+  }
+
   /** Shows the devices, and keeps them current while the page is in view. */
   async refresh() {
     try {
-      this.#show(await (await send(this.#path)).json());
+      this.#show(await this.#list());
     } catch (failure) {
       const { code, detail } = problemOf(failure);
-      // Where the actuator has a port of its own, the API still lists the devices.
-      if (/route-not-found|http-40[34]/.test(code) && this.#path !== "v1/devices") {
-        this.#path = "v1/devices";
-        await this.refresh();
-        return;
-      }
-      const needsKey = code === "unauthorized";
-      this.#panel.replaceChildren(element("p", {}, needsKey ? "Devices show with a key." : detail));
+      const needsKey = code === "unauthorized" || code === "forbidden";
+      redraw(this.#panel, [element("p", {}, needsKey ? "Devices show with a valid key." : detail)]);
       if (needsKey) {
         return;
       }
@@ -103,9 +114,27 @@ export class DevicePanel {
     this.#timer = setTimeout(() => document.hidden || this.refresh(), POLL_MILLIS);
   }
 
+  /** @returns {Promise<Devices>} */
+  async #list() {
+    if (this.#hasActuator) {
+      try {
+        return await get("actuator/devices");
+      } catch (failure) {
+        if (!/route-not-found|forbidden|http-40[34]/.test(problemOf(failure).code)) {
+          throw failure;
+        }
+      }
+    }
+    // The actuator has a port of its own, or is for operators. The API has all but the readings.
+    /** @type {Devices} */
+    const { devices, notes } = await get("v1/devices");
+    this.#hasActuator = false;
+    return { devices: await Promise.all(devices.map(({ id }) => get(`v1/devices/${id}`))), notes };
+  }
+
   /** @param {Devices} listing */
   #show({ devices, notes }) {
-    this.#panel.replaceChildren(...devices.map(rowOf), ...notes.map((n) => element("p", {}, n)));
+    redraw(this.#panel, [...devices.map(rowOf), ...notes.map((note) => element("p", {}, note))]);
     const ids = devices.map((device) => device.id);
     const [anyDevice, ...listed] = this.#picker.options;
     // Replacing the options would close the picker under the user's hand.

@@ -47,6 +47,63 @@ export function press(row, label) {
 }
 
 /**
+ * Gives a parent these children, but keeps the nodes that it already has, so that a redraw moves
+ * neither the focus nor a selection. Elements are matched by tag and id.
+ *
+ * @param {Element} parent
+ * @param {Node[]} children
+ */
+export function redraw(parent, children) {
+  /** @param {Node} node */
+  const keyOf = (node) => `${node.nodeName}#${node instanceof Element ? node.id : ""}`;
+  const wanted = new Set(children.map(keyOf));
+  for (const old of [...parent.childNodes].filter((node) => !wanted.has(keyOf(node)))) {
+    old.remove();
+  }
+  children.forEach((child, index) => {
+    const old = parent.childNodes[index];
+    if (!old || keyOf(old) !== keyOf(child)) {
+      parent.insertBefore(child, old ?? null);
+    } else if (old instanceof HTMLElement && child instanceof HTMLElement) {
+      for (const { name, value } of child.attributes) {
+        old.setAttribute(name, value);
+      }
+      old.onclick = child.onclick;
+      redraw(old, [...child.childNodes]);
+    } else if (old.nodeValue !== child.nodeValue) {
+      old.nodeValue = child.nodeValue;
+    }
+  });
+  for (const surplus of [...parent.childNodes].slice(children.length)) {
+    surplus.remove();
+  }
+}
+
+/**
+ * Says something above the panes, where it replaces no result.
+ *
+ * @param {string} text nothing to take the last one away
+ */
+export function warn(text) {
+  const notice = element("p", { className: "notice" }, text);
+  const parts = text ? [notice, button("Dismiss", () => warn(""))] : [];
+  byId("alert", HTMLElement).replaceChildren(...parts);
+}
+
+/**
+ * Marks one control of a form as the one at fault, and unfolds it.
+ *
+ * @param {HTMLElement} form
+ * @param {Element | null} culprit
+ */
+export function blame(form, culprit) {
+  for (const control of form.querySelectorAll("input, textarea, select")) {
+    control.ariaInvalid = String(control === culprit);
+  }
+  culprit?.closest("details")?.toggleAttribute("open", true);
+}
+
+/**
  * @param {HTMLElement} target
  * @param {(file: File) => unknown} take
  */
@@ -59,8 +116,11 @@ export function acceptDrops(target, take) {
     event.preventDefault();
     event.stopPropagation();
     target.classList.toggle("dropping", event.type === "dragover");
-    if (event.type === "drop") {
-      take(event.dataTransfer.files[0]);
+    const { files } = event.dataTransfer;
+    if (event.type === "drop" && files.length === 1) {
+      take(files[0]);
+    } else if (event.type === "drop") {
+      warn(`Drop one file at a time, not ${files.length}.`);
     }
   };
   for (const type of /** @type {const} */ (["dragover", "dragleave", "drop"])) {

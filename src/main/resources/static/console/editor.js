@@ -1,6 +1,8 @@
 // The source editor, with diagnostics and findings on their lines and in a list below it.
 /** @import { Diagnostic } from "./types.js" */
-import { acceptDrops, button, byId, element } from "./dom.js";
+import { problemOf } from "./api.js";
+import { acceptDrops, button, byId, element, warn } from "./dom.js";
+import { readSource } from "./files.js";
 
 /** @type {typeof import("ace-builds")} */
 const ace = Reflect.get(window, "ace");
@@ -35,6 +37,8 @@ export class Editor {
       tabSize: 2,
       showPrintMargin: false,
       showFoldWidgets: false,
+      // Or else it closes brackets and quotes, which those who type their own then have twice.
+      behavioursEnabled: false,
       enableKeyboardAccessibility: true,
     });
     // editor.css is the theme, in light and dark.
@@ -42,7 +46,27 @@ export class Editor {
     this.#ace.session.setMode(mode);
     this.#ace.renderer.setScrollMargin(8, 8, 0, 0);
     this.#ace.on("change", () => this.#isLoading || onEdit(this.#ace.getValue()));
-    acceptDrops(this.#ace.container, async (file) => this.#ace.setValue(await file.text(), -1));
+    acceptDrops(this.#ace.container, (file) =>
+      readSource(file).then(
+        (source) => this.#ace.setValue(source, -1),
+        (failure) => warn(problemOf(failure).detail),
+      ),
+    );
+  }
+
+  /**
+   * Shows another tab's edit, which can be undone here.
+   *
+   * @param {string} source
+   */
+  follow(source) {
+    if (source !== this.#ace.getValue()) {
+      const cursor = this.#ace.getCursorPosition();
+      this.#isLoading = true;
+      this.#ace.setValue(source, -1);
+      this.#ace.moveCursorToPosition(cursor);
+      this.#isLoading = false;
+    }
   }
 
   /** @param {string} source */

@@ -1,33 +1,40 @@
 // The launch form. Its arguments come from the kernel's signature.
-/** @import { Draft, Field } from "./drafts.js" */
-/** @import { Kernel, Param } from "./types.js" */
-import { acceptDrops, button, byId, element } from "./dom.js";
-import { fieldsOf, PIPELINE } from "./drafts.js";
-import { product, size } from "./units.js";
-import { parseList, suggestArgument } from "./values.js";
+/** @import { Field, OpenDraft } from "./drafts.js" */
+/** @import { Kernel, Param, Problem } from "./types.js" */
+import { ArgumentRows } from "./arguments.js";
+import { isBuffer } from "./data.js";
+import { blame, byId } from "./dom.js";
+import { PIPELINE } from "./drafts.js";
+import { followsMissingBuffer, Suggestions } from "./suggestions.js";
+import { parseExpressions } from "./values.js";
+import { fieldAtFault } from "./wording.js";
+
+/** @param {Param} param */
+function typeOf({ type, space, const: isConst }) {
+  return type.endsWith("*") ? `${space} ${isConst ? "const " : ""}${type}` : type;
+}
 
 export class Form {
-  #form = byId("setup", HTMLFormElement);
-  #rows = byId("arguments", HTMLElement);
-  #picker = /** @type {HTMLSelectElement} */ (this.#form.elements.namedItem("kernel"));
+  rows = new ArgumentRows("");
   /** @type {Kernel[]} */
-  #kernels = [];
-  /** @type {Draft} */
-  #draft = { fields: fieldsOf({}), files: new Map() };
-  #onEdit;
+  kernels = [];
+  #form = byId("setup", HTMLFormElement);
+  #picker = /** @type {HTMLSelectElement} */ (this.#form.elements.namedItem("kernel"));
+  /** @type {OpenDraft | null} */
+  #draft = null;
+  /** @type {Kernel | null | undefined} The one whose rows are there. */
+  #shown;
+  /** @type {Map<string, string>} The form's own values, by argument. No argument is called `global`. */
+  #suggested = new Map();
 
-  /** @param {(filesChanged: boolean) => void} onEdit */
-  constructor(onEdit) {
-    this.#onEdit = onEdit;
+  constructor() {
     this.#form.onsubmit = (event) => event.preventDefault();
     for (const control of this.#controls()) {
-      control.addEventListener(control === this.#picker ? "change" : "input", () => {
-        this.#draft.fields[/** @type {Field} */ (control.name)] = control.value;
-        if (control === this.#picker) {
-          this.#showArguments();
-        }
-        onEdit(false);
-      });
+      const type = control instanceof HTMLSelectElement ? "change" : "input";
+      control.addEventListener(type, () => this.#draft?.edit({ [control.name]: control.value }));
+    }
+    for (const fold of this.#form.querySelectorAll("details")) {
+      fold.ontoggle = () => fold.open && fold.scrollIntoView({ block: "nearest" });
     }
   }
 
@@ -36,110 +43,96 @@ export class Form {
     return this.#form.querySelectorAll("[name]");
   }
 
-  /** @param {Draft} draft which the form then edits in place */
+  /** @param {OpenDraft} draft */
   load(draft) {
     this.#draft = draft;
-    for (const control of this.#controls()) {
-      control.value = draft.fields[/** @type {Field} */ (control.name)];
-    }
-    this.#kernels = [];
-    this.#showKernels();
+    this.#suggested.clear();
+    this.#showKernels([]);
+    this.blame(undefined);
   }
 
   /** @param {Kernel[]} kernels */
   setKernels(kernels) {
-    // Most builds change no signature, and must not take the focus out of a field.
+    // Most builds change no signature, and must not take the cursor out of a field.
     /** @param {Kernel[]} list */
     const signatures = (list) => JSON.stringify(list.map(({ name, params }) => [name, params]));
-    if (signatures(kernels) !== signatures(this.#kernels)) {
-      this.#kernels = kernels;
-      this.#showKernels();
+    if (signatures(kernels) !== signatures(this.kernels)) {
+      this.#showKernels(kernels);
     }
   }
 
   /** The chosen kernel: null for a pipeline, and undefined if the program has none. */
   get kernel() {
-    const name = this.#draft.fields.kernel;
+    const name = this.#draft?.fields.kernel;
     return name === PIPELINE
       ? null
-      : (this.#kernels.find((each) => each.name === name) ?? this.#kernels.at(0));
+      : (this.kernels.find((each) => each.name === name) ?? this.kernels.at(0));
   }
 
-  /** @param {string | undefined} name the argument at fault, if any */
-  blame(name) {
-    for (const input of this.#rows.querySelectorAll("input[type=text]")) {
-      input.ariaInvalid = String(input.id === `arg-${name}`);
+  /** @param {Problem | undefined} problem */
+  blame(problem) {
+    const field = problem && this.#draft && fieldAtFault(problem, this.#draft.fields);
+    const control = [...this.#controls()].find(({ name }) => name === field);
+    blame(this.#form, this.rows.fieldOf(problem?.argument) ?? control ?? null);
+  }
+
+  /** Shows the draft as it is now. */
+  refresh() {
+    const { kernel } = this;
+    const draft = this.#draft;
+    if (!draft) {
+      return;
     }
+    if (kernel !== this.#shown) {
+      this.#shown = kernel;
+      this.#form.classList.toggle("is-pipeline", kernel === null);
+      if (kernel) {
+        this.#suggest(kernel.params, draft);
+      }
+      this.rows.show(kernel?.params ?? [], draft, typeOf);
+    }
+    for (const control of this.#controls()) {
+      if (control !== this.#picker) {
+        control.value = draft.fields[/** @type {Field} */ (control.name)];
+      }
+    }
+    this.#picker.value = kernel === null ? PIPELINE : (kernel?.name ?? "");
+    this.rows.refresh();
   }
 
-  #showKernels() {
-    const names = [...this.#kernels.map((each) => each.name), PIPELINE];
+  /** @param {Kernel[]} kernels */
+  #showKernels(kernels) {
+    this.kernels = kernels;
+    const names = [...kernels.map((each) => each.name), PIPELINE];
     this.#picker.replaceChildren(...names.map((name) => new Option(name, name)));
-    this.#picker.value = this.kernel === null ? PIPELINE : (this.kernel?.name ?? "");
-    this.#showArguments();
-  }
-
-  #showArguments() {
-    this.#form.classList.toggle("is-pipeline", this.kernel === null);
-    this.#rows.replaceChildren(...(this.kernel?.params ?? []).map((param) => this.#row(param)));
-  }
-
-  /** @param {Param} param */
-  #row(param) {
-    const { name } = param;
-    const { args, global } = this.#draft.fields;
-    args[name] ??= suggestArgument(param, product(parseList(global).map(Number)) || 1);
-    const input = element("input", { type: "text", id: `arg-${name}`, value: args[name] });
-    input.oninput = () => {
-      args[name] = input.value;
-      this.#onEdit(false);
-    };
-    const isPointer = param.type.endsWith("*");
-    const qualifiers = isPointer ? `${param.space} ${param.const ? "const " : ""}` : "";
-    const row = element(
-      "div",
-      { className: "argument" },
-      element("label", { htmlFor: input.id }, name),
-      element("code", { title: param.declaredType }, qualifiers + param.type),
-      input,
-    );
-    if (param.space === "global" || param.space === "constant") {
-      this.#addFile(row, input, name);
-    }
-    return row;
+    this.refresh();
   }
 
   /**
-   * @param {HTMLElement} row
-   * @param {HTMLInputElement} input
-   * @param {string} name
+   * Fills the fields that are empty, that the form filled itself, or that fit this kernel no more.
+   *
+   * @param {Param[]} params
+   * @param {OpenDraft} draft
    */
-  #addFile(row, input, name) {
-    const { fields, files } = this.#draft;
-    const chooser = element("input", { type: "file", id: `file-${name}`, hidden: true });
-    const toggle = button("", () => (files.has(name) ? attach(undefined) : chooser.click()));
-    const show = () => {
-      const file = files.get(name);
-      toggle.textContent = file ? `${file.name} (${size(file.size)}) ×` : "File…";
-      toggle.ariaLabel = file ? `Remove ${file.name} from ${name}` : `Choose a file for ${name}`;
-      toggle.classList.toggle("attached", Boolean(file));
-      input.placeholder = file ? "from the file" : "";
-    };
-    /** @param {File | undefined} file */
-    const attach = (file) => {
-      if (file) {
-        files.set(name, file);
-        fields.args[name] = input.value = "";
-      } else {
-        files.delete(name);
+  #suggest(params, { fields, files }) {
+    /** @type {(name: string, text: string | undefined) => boolean} */
+    const isOpen = (name, text) =>
+      !text || text === this.#suggested.get(name) || followsMissingBuffer(text, params);
+    const isTyping = document.activeElement === this.#form.elements.namedItem("global");
+    const setsGlobal = isOpen("global", fields.global) && !isTyping;
+    const global = setsGlobal ? [] : parseExpressions(fields.global);
+    const suggestions = new Suggestions(params, global, fields.source);
+    if (setsGlobal) {
+      fields.global = suggestions.global;
+      this.#suggested.set("global", fields.global);
+    }
+    for (const param of params) {
+      const { name } = param;
+      const isData = !isBuffer(param) && /^(zeros|ones|range|random)\(/.test(fields.args[name]);
+      if (isOpen(name, fields.args[name]) || isData) {
+        fields.args[name] = isBuffer(param) && files.has(name) ? "" : suggestions.argument(param);
+        this.#suggested.set(name, fields.args[name]);
       }
-      chooser.value = "";
-      show();
-      this.#onEdit(true);
-    };
-    chooser.onchange = () => attach(chooser.files?.[0]);
-    acceptDrops(row, attach);
-    show();
-    row.append(toggle, chooser);
+    }
   }
 }

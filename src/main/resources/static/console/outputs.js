@@ -2,7 +2,7 @@
 /** @import { Tensor } from "./tensors.js" */
 import { button, element, press } from "./dom.js";
 import { csvOf, download, npyOf } from "./downloads.js";
-import { fitsPicture, pictureOf } from "./picture.js";
+import { fitsPicture, pictureOf, pngOf } from "./picture.js";
 import { linesOf, scatterOf } from "./plot.js";
 import { tableOf } from "./table.js";
 
@@ -21,7 +21,7 @@ function viewsOf(tensor) {
     }
   }
   if (fitsPicture(tensor)) {
-    views.set("Picture", () => pictureOf(tensor).figure);
+    views.set("Picture", () => pictureOf(tensor));
   }
   return views;
 }
@@ -42,20 +42,19 @@ function downloadsOf(tensor) {
     buttons.push(button("CSV", () => download(`${name}.csv`, csvOf(tensor))));
   }
   if (fitsPicture(tensor)) {
-    const save = () =>
-      pictureOf(tensor).canvas.toBlob((png) => png && download(`${name}.png`, png));
-    buttons.push(button("PNG", save));
+    buttons.push(button("PNG", async () => download(`${name}.png`, await pngOf(tensor))));
   }
   const group = { className: "downloads", role: "group", ariaLabel: `Download ${name}` };
   return element("div", group, "Download", ...buttons);
 }
 
 /**
+ * @param {string} id
  * @param {Tensor} tensor
  * @param {string | undefined} wanted a view to start with, if it suits the tensor
  * @param {(view: string) => void} onChoice
  */
-export function outputOf(tensor, wanted, onChoice) {
+export function outputOf(id, tensor, wanted, onChoice) {
   const views = viewsOf(tensor);
   const body = element("div");
   const tabs = element("div", { className: "tabs", role: "group", ariaLabel: "View" });
@@ -81,5 +80,5 @@ export function outputOf(tensor, wanted, onChoice) {
     tabs,
     downloadsOf(tensor),
   );
-  return element("article", { className: "output", id: `output-${tensor.name}` }, header, body);
+  return element("article", { className: "output", id }, header, body);
 }

@@ -1,7 +1,9 @@
 // An output as a picture: pixels as they are, and any other matrix as a heat map.
 /** @import { Tensor } from "./tensors.js" */
 import { element } from "./dom.js";
-import { rounded } from "./units.js";
+import { encodePng } from "./png.js";
+import { extentOf } from "./tensors.js";
+import { bounds } from "./units.js";
 
 /** Browsers' canvases end about here. */
 const MAX_SIDE = 16384;
@@ -24,33 +26,49 @@ export function fitsPicture({ shape }) {
   );
 }
 
+/**
+ * The values that stand for none and for all of a channel: 0 and 1, or 0 and 255, if the data
+ * suits them, and else its own extremes.
+ *
+ * @param {Tensor} tensor
+ * @param {number[]} channels
+ */
+function scaleOf({ dtype, shape, values }, channels) {
+  if (dtype === "uint8" || dtype === "uint16") {
+    return { low: 0, high: dtype === "uint8" ? 255 : 65535 };
+  }
+  const extents = channels.map((channel) => extentOf(values, channel, shape[2]));
+  const low = Math.min(0, ...extents.map((extent) => extent.low));
+  const high = Math.max(1, ...extents.map((extent) => extent.high));
+  return { low, high: high > 16 && high < 255 ? 255 : high };
+}
+
 /** @param {Tensor} tensor */
-function pixels({ dtype, shape, values }) {
-  const channels = shape[2] ?? 1;
-  const scale = dtype === "uint16" ? 1 / 257 : dtype.includes("float") ? 255 : 1;
+function pixels(tensor) {
+  const { dtype, values } = tensor;
+  const channels = tensor.shape[2] ?? 1;
+  const rgb = channels > 2 ? [0, 1, 2] : [0, 0, 0];
+  const color = scaleOf(tensor, rgb);
+  const alpha = channels % 2 ? null : scaleOf(tensor, [channels - 1]);
   /** @param {number} pixel */
   const colorAt = (pixel) => {
-    /** @param {number} channel */
-    const at = (channel) => Number(values[pixel * channels + channel]) * scale;
-    const alpha = channels % 2 ? 255 : at(channels - 1);
-    return channels > 2 ? [at(0), at(1), at(2), alpha] : [at(0), at(0), at(0), alpha];
+    /** @type {(channel: number, scale: {low: number, high: number}) => number} */
+    const at = (channel, { low, high }) =>
+      ((Number(values[pixel * channels + channel]) - low) * 255) / (high - low);
+    const rgba = [...rgb.map((c) => at(c, color)), alpha ? at(channels - 1, alpha) : 255];
+    return rgba.every(Number.isFinite) ? rgba : [...NOT_FINITE, 255];
   };
-  return { colorAt, caption: "" };
+  const [none, full] = bounds(color.low, color.high);
+  const opacity = alpha
+    ? ` The last channel is opaque at ${bounds(alpha.low, alpha.high)[1]}.`
+    : "";
+  const caption = `Black is ${none}, and white is ${full}.${opacity}`;
+  return { colorAt, caption: dtype === "uint8" ? "" : caption };
 }
 
 /** @param {Tensor} tensor */
 function heatMap({ values }) {
-  let low = Number.POSITIVE_INFINITY;
-  let high = Number.NEGATIVE_INFINITY;
-  let hasGaps = false;
-  for (let index = 0; index < values.length; index++) {
-    const value = Number(values[index]);
-    hasGaps ||= !Number.isFinite(value);
-    if (Number.isFinite(value)) {
-      low = Math.min(low, value);
-      high = Math.max(high, value);
-    }
-  }
+  const { low, high } = extentOf(values);
   /** @param {number} pixel */
   const colorAt = (pixel) => {
     const place = ((Number(values[pixel]) - low) / (high - low || 1)) * (RAMP.length - 1);
@@ -61,15 +79,25 @@ function heatMap({ values }) {
     const mixed = RAMP[stop].map((from, c) => from + (RAMP[stop + 1][c] - from) * (place - stop));
     return [...mixed, 255];
   };
-  const range = low <= high ? `Navy is ${rounded(low)}, and yellow is ${rounded(high)}.` : "";
-  return { colorAt, caption: range + (hasGaps ? " Magenta is NaN or infinite." : "") };
+  const [navy, yellow] = bounds(low, high);
+  return { colorAt, caption: low <= high ? `Navy is ${navy}, and yellow is ${yellow}.` : "" };
+}
+
+/** @param {Tensor} tensor */
+function colorsOf(tensor) {
+  return tensor.shape[2] > 1 || tensor.dtype === "uint8" ? pixels(tensor) : heatMap(tensor);
+}
+
+/** @param {Tensor} tensor */
+export function pngOf(tensor) {
+  const [height, width] = tensor.shape;
+  return encodePng(width, height, tensor.dtype === "uint16" ? 16 : 8, colorsOf(tensor).colorAt);
 }
 
 /** @param {Tensor} tensor */
 export function pictureOf(tensor) {
-  const [height, width, channels = 1] = tensor.shape;
-  const { colorAt, caption } =
-    channels > 1 || tensor.dtype === "uint8" ? pixels(tensor) : heatMap(tensor);
+  const [height, width] = tensor.shape;
+  const { colorAt, caption } = colorsOf(tensor);
   const image = new ImageData(width, height);
   for (let pixel = 0; pixel < width * height; pixel++) {
     image.data.set(colorAt(pixel), pixel * 4);
@@ -78,5 +106,6 @@ export function pictureOf(tensor) {
   canvas.getContext("2d")?.putImageData(image, 0, 0);
   canvas.classList.toggle("coarse", Math.max(width, height) < 400);
   canvas.style.setProperty("--aspect", String(width / height));
-  return { canvas, figure: element("figure", {}, canvas, element("figcaption", {}, caption)) };
+  const gaps = extentOf(tensor.values).hasGaps ? " Magenta is NaN or infinite." : "";
+  return element("figure", {}, canvas, element("figcaption", {}, caption + gaps));
 }

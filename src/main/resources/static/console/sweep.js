@@ -1,10 +1,12 @@
 // A sweep as a bar chart, fastest correct variant first.
 /** @import { Sweep, Trial } from "./types.js" */
+/** @import { Wording } from "./wording.js" */
 import { element } from "./dom.js";
 import { count, duration } from "./units.js";
+import { reword } from "./wording.js";
 
 /** @param {Trial} trial */
-function nameOf({ variant }) {
+export function nameOf({ variant }) {
   const { defines, ...others } = variant;
   /** @param {unknown} value */
   const text = (value) =>
@@ -33,14 +35,19 @@ function barOf({ kernelUs }, longest) {
     track.style.setProperty("--median", percent(kernelUs.median));
     track.style.setProperty("--max", percent(kernelUs.max));
     track.title = `${duration(kernelUs.min)} to ${duration(kernelUs.max)}`;
-    track.append(element("span"), element("i"));
+    track.append(element("span"), element("i", { className: kernelUs.max > longest ? "cut" : "" }));
   }
   return track;
 }
 
-/** @param {Trial} trial */
-function faultOf({ status, error, mismatch }) {
-  const detail = error?.detail ?? mismatch ?? "";
+/**
+ * @param {Trial} trial
+ * @param {Wording} wording
+ */
+function faultOf({ status, error, mismatch }, wording) {
+  const detail = error
+    ? reword(error.detail, wording)
+    : (mismatch ?? "there is no reference to compare it with");
   return status === "ok" ? [] : [element("p", {}, element("b", {}, `${status}: `), detail)];
 }
 
@@ -53,16 +60,21 @@ function captionOf({ reference, referenceIndex, results }) {
 }
 
 /** @param {Sweep} sweep */
-export function summaryOf({ best, results }) {
+export function summaryOf({ best, results, space }) {
   const correct = results.filter((trial) => trial.status === "ok").length;
-  const tally = `${correct} of ${count(results.length, "variant")} correct.`;
+  const valid = space.valid === null ? "" : `, of which the constraints allow ${space.valid}`;
+  const all = ` There are ${count(space.points, "combination")}${space.valid === space.points ? "" : valid}.`;
+  const tally = `${correct} of ${count(results.length, "variant")} correct.${results.length < space.points ? all : ""}`;
   return best?.kernelUs
     ? `Best: ${nameOf(best)}, in ${duration(best.kernelUs.median)}. ${tally}`
     : tally;
 }
 
-/** @param {Sweep} sweep */
-export function chartOf(sweep) {
+/**
+ * @param {Sweep} sweep
+ * @param {Wording} wording
+ */
+export function chartOf(sweep, wording) {
   const { best, results } = sweep;
   const longest = 1.1 * Math.max(...results.map((trial) => trial.kernelUs?.median ?? 0));
   const fastest = best?.kernelUs?.median;
@@ -73,7 +85,7 @@ export function chartOf(sweep) {
       "tr",
       { className: trial.index === best?.index ? "best" : trial.status },
       element("th", { scope: "row" }, nameOf(trial)),
-      element("td", {}, barOf(trial, longest), ...faultOf(trial)),
+      element("td", {}, barOf(trial, longest), ...faultOf(trial, wording)),
       element("td", {}, median === undefined ? "" : duration(median)),
       element("td", {}, ratio && `${ratio}×`),
     );

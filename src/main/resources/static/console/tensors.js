@@ -1,5 +1,6 @@
 // Reads the outputs of an execution from safetensors, which keeps them small and exact.
-/** @import { Answer } from "./types.js" */
+/** @import { Answer, ResidentBuffer } from "./types.js" */
+import { product } from "./units.js";
 
 /**
  * @typedef {object} Tensor
@@ -58,6 +59,41 @@ export function readResult(file) {
       return { name, dtype, shape: entry.shape, bytes, values: read(bytes) };
     });
   return { answer, tensors };
+}
+
+/**
+ * A resident buffer's bytes, as bytes if it has no dtype, and flat if its shape leaves out padding.
+ *
+ * @param {ResidentBuffer} buffer
+ * @param {ArrayBuffer} bytes
+ * @returns {Tensor}
+ */
+export function readBuffer({ id, dtype: given, shape }, bytes) {
+  const [dtype, read] = Object.values(TYPES).find(([name]) => name === given) ?? TYPES.U8;
+  const values = read(bytes);
+  const axes = shape && product(shape) === values.length ? shape : [values.length];
+  return { name: id, dtype, shape: axes, bytes, values };
+}
+
+/**
+ * The least and the greatest of the finite values among every `stride`th. With none, low > high.
+ *
+ * @param {ArrayLike<number | bigint | null>} values
+ */
+export function extentOf(values, first = 0, stride = 1) {
+  let low = Number.POSITIVE_INFINITY;
+  let high = Number.NEGATIVE_INFINITY;
+  let hasGaps = false;
+  for (let index = first; index < values.length; index += stride) {
+    const value = Number(values[index] ?? Number.NaN);
+    if (Number.isFinite(value)) {
+      low = Math.min(low, value);
+      high = Math.max(high, value);
+    } else {
+      hasGaps = true;
+    }
+  }
+  return { low, high, hasGaps };
 }
 
 /**

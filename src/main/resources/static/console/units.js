@@ -1,6 +1,18 @@
 /** @param {number} value */
-export function rounded(value) {
+function rounded(value) {
   return String(Number(value.toPrecision(3)));
+}
+
+/**
+ * Two numbers, with the digits that it takes to tell them apart.
+ *
+ * @param {number} low
+ * @param {number} high
+ */
+export function bounds(low, high) {
+  const shared = Math.log10(Math.max(-low, high) / (high - low));
+  const digits = low < high ? Math.min(17, 3 + Math.max(0, Math.floor(shared))) : 7;
+  return [low, high].map((value) => String(Number(value.toPrecision(digits))));
 }
 
 /** @param {number} micros */

@@ -1,52 +1,36 @@
-// Reads what users type into fields.
-/** @import { Param } from "./types.js" */
-import { Refusal } from "./api.js";
-import { count, product } from "./units.js";
+// Reads the numbers, lists and JSON that users type into fields.
+import { invalid } from "./api.js";
 
-const MAX_GENERATED = 1 << 22;
-const GENERATOR = /^(zeros|range|random)\s*\(\s*(\d+(?:\s*[,x×]\s*\d+)*)\s*\)$/;
-const NUMBER = /^([+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?)[fu]?$/i;
-const JSON_TOKEN = /"(?:\\.|[^"\\])*"|NaN|-?Infinity|-?\d[\d.eE+-]*/g;
-
-/** Test data, which is made only when a request is sent. */
-export class Generated {
-  /**
-   * @param {"range" | "random"} kind
-   * @param {number[]} shape
-   * @param {boolean} whole whether random values must be integers
-   * @param {string} seed so that arguments differ from each other, but not between runs
-   */
-  constructor(kind, shape, whole, seed) {
-    this.kind = kind;
-    this.shape = shape;
-    this.whole = whole;
-    this.seed = seed;
-  }
-
-  toJSON() {
-    let state = [...this.seed].reduce((hash, c) => Math.imul(hash, 31) + c.charCodeAt(0), 7);
-    const data = Array.from({ length: product(this.shape) }, (_, index) => {
-      state = (Math.imul(state, 1664525) + 1013904223) >>> 0;
-      const unit = state / 2 ** 32;
-      const random = this.whole ? Math.floor(unit * 100) : Math.floor(unit * 1e4) / 1e4;
-      return this.kind === "range" ? index : random;
-    });
-    return { shape: this.shape, data };
-  }
-}
+const NUMBER = /^([+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?)(?:f|h|u?l{0,2})$/i;
+const JSON_TOKEN = /"(?:\\.|[^"\\])*"(\s*:)?|[{}]|-?\d[\d.eE+-]*|[+-]?\b(?:nan|inf(?:inity)?)\b/gi;
+/** What NumPy prints, or C needs, around a list: `array([1, 2], dtype=int32)`, `(float2)(1, 2)`. */
+const WRAPPING = /^(?:(?:np\.)?array\s*(?=\()|\([a-z]+\d+\)\s*(?=\())|,\s*dtype=[\w.]+(?=\)$)/g;
+const SEPARATOR = /\s*[,;×]\s*|\s+x\s+|(?<=(?<![\w.])[1-9]\d*)x(?=\d)|\s+/;
 
 /**
- * Whether JavaScript's numbers would change this one, which the server then takes as a string.
+ * A number in the spelling of C, Python or JSON, or undefined for any other word. One that
+ * JavaScript's numbers would change is a string, which the server takes too.
  *
- * @param {string} token
+ * @param {string} typed
  */
-function isFragile(token) {
-  const number = Number(token);
-  return (
+export function parseNumber(typed) {
+  const word = typed.replace(/^−/, "-");
+  const [, sign, hex, special] =
+    word.match(/^([+-]?)(?:(0x[\da-f]+)u?l*|(?:np\.)?(nan|inf|infinity))$/i) ?? [];
+  const minus = sign === "-" ? "-" : "";
+  if (special) {
+    return /nan/i.test(special) ? "NaN" : `${minus}Infinity`;
+  }
+  const digits = hex ? minus + BigInt(hex) : word.match(NUMBER)?.[1];
+  if (!digits) {
+    return /^(true|false)$/i.test(word) ? Number(/true/i.test(word)) : undefined;
+  }
+  const number = Number(digits);
+  const isFragile =
     !Number.isFinite(number) ||
     Object.is(number, -0) ||
-    (/^[+-]?\d+$/.test(token) && !Number.isSafeInteger(number))
-  );
+    (/^[+-]?\d+$/.test(digits) && !Number.isSafeInteger(number));
+  return isFragile ? digits : number;
 }
 
 /**
@@ -54,21 +38,45 @@ function isFragile(token) {
  * @param {string} label
  * @returns {unknown}
  */
-function parseJson(text, label) {
+export function parseJson(text, label) {
+  /** @type {Set<string>[]} The names in each object that is still open. */
+  const objects = [];
+  const exact = text.replace(JSON_TOKEN, (token, colon) => {
+    if (token === "{") {
+      objects.push(new Set());
+    } else if (token === "}") {
+      objects.pop();
+    } else if (colon) {
+      const name = token.slice(0, -colon.length);
+      if (objects.at(-1)?.has(name)) {
+        throw invalid(`${label} has ${name} twice.`);
+      }
+      objects.at(-1)?.add(name);
+    }
+    const number = parseNumber(token);
+    return typeof number === "string" ? `"${number}"` : token;
+  });
   try {
-    return JSON.parse(
-      text.replace(JSON_TOKEN, (token) =>
-        token[0] !== '"' && isFragile(token) ? `"${token}"` : token,
-      ),
-    );
+    return JSON.parse(exact);
   } catch (failure) {
     throw invalid(`${label} is not valid JSON: ${/** @type {Error} */ (failure).message}`);
   }
 }
 
-/** @param {string} detail */
-export function invalid(detail) {
-  return new Refusal({ code: "invalid-input", detail });
+/**
+ * @param {unknown} value
+ * @returns {value is Record<string, unknown>}
+ */
+export function isObject(value) {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+/**
+ * @param {unknown} value
+ * @returns {Record<string, unknown>} an empty one for any value but an object
+ */
+export function asObject(value) {
+  return isObject(value) ? value : {};
 }
 
 /**
@@ -77,95 +85,105 @@ export function invalid(detail) {
  */
 export function parseObject(text, label) {
   const value = text.trim() ? parseJson(text, label) : {};
-  if (typeof value !== "object" || value === null || Array.isArray(value)) {
+  if (!isObject(value)) {
     throw invalid(`${label} must be a JSON object.`);
   }
-  return /** @type {Record<string, unknown>} */ (value);
+  return value;
 }
 
 /**
- * A list of numbers, in C's spellings too. Any other word is left for the server to judge.
+ * Numbers with commas or spaces between, nested in any kind of bracket. Other words are left for
+ * the server to judge.
  *
  * @param {string} text
+ * @returns {unknown[]}
  */
 export function parseList(text) {
-  return text
-    .trim()
-    .replace(/^[[(]\s*|\s*,?\s*[\])]?$/g, "")
-    .split(/\s*[,;×]\s*|\s+x\s+|(?<=[1-9]\d*)x(?=\d)|\s+/)
-    .map((word) => {
-      const hex = /^0x[\da-f]+$/i.test(word);
-      const digits = hex ? BigInt(word).toString() : word.match(NUMBER)?.[1];
-      return digits && !isFragile(digits) ? Number(digits) : (digits ?? word);
-    });
+  /** @type {unknown[][]} */
+  const open = [[]];
+  const bare = text.trim().replace(WRAPPING, "");
+  for (const part of bare.replace(/^\((\[.*\])\)$/, "$1").split(/([[\](){}])/)) {
+    const list = open[open.length - 1];
+    if (/[[({]/.test(part)) {
+      open.push([]);
+      list.push(open[open.length - 1]);
+    } else if (/[\])}]/.test(part)) {
+      if (open.length === 1) {
+        throw invalid(`The list has a ${part} that closes nothing.`);
+      }
+      open.pop();
+    } else if (/[,;]\s*[,;]/.test(part)) {
+      throw invalid("The list has two commas with no value between.");
+    } else {
+      for (const word of part.split(SEPARATOR).filter(Boolean)) {
+        list.push(parseNumber(word) ?? word);
+      }
+    }
+  }
+  if (open.length > 1) {
+    throw invalid("The list has a bracket that is not closed.");
+  }
+  const [list] = open;
+  return list.length === 1 && Array.isArray(list[0]) ? list[0] : list;
 }
 
 /**
- * The value of `zeros(…)`, `range(…)` or `random(…)`, or undefined for any other text.
+ * Divides text at the commas outside parentheses, and drops brackets around all of it.
  *
  * @param {string} text
- * @param {string} name
- * @param {boolean} whole
+ * @returns {string[]}
  */
-export function parseGenerator(text, name, whole) {
-  const [, kind, axes] = text.match(GENERATOR) ?? [];
-  if (!kind) {
-    return undefined;
-  }
-  const shape = axes.split(/\D+/).map(Number);
-  if (kind === "zeros") {
-    return { shape };
-  }
-  if (product(shape) > MAX_GENERATED) {
-    throw invalid(
-      `${text} for '${name}' is more than ${count(MAX_GENERATED, "value")}. Drop a .npy file instead.`,
-    );
-  }
-  return new Generated(kind === "range" ? kind : "random", shape, whole, name);
-}
-
-/**
- * @param {string} typed
- * @param {Param} param
- * @returns {unknown}
- */
-export function parseArgument(typed, param) {
-  const text = typed.trim();
-  try {
-    if (/^[[{"]|^null$/.test(text)) {
-      return parseJson(text, `Argument '${param.name}'`);
+export function splitItems(text) {
+  const items = [""];
+  let depth = 0;
+  let groups = 0;
+  for (const character of text) {
+    groups += Number(depth === 0 && /\S/.test(character));
+    depth += Number("([".includes(character)) - Number(")]".includes(character));
+    if (character === "," && depth === 0) {
+      items.push("");
+    } else {
+      items[items.length - 1] += character;
     }
-    const generated = parseGenerator(text, param.name, /int/.test(param.dtype ?? ""));
-    const list = parseList(text);
-    return generated ?? (param.space === "private" && list.length === 1 ? list[0] : list);
-  } catch (failure) {
-    throw failure instanceof Refusal
-      ? new Refusal({ ...failure.problem, argument: param.name })
-      : failure;
   }
+  const [, inner] = text.match(/^\s*[[(](.*)[\])]\s*$/) ?? [];
+  const trimmed = items.map((item) => item.trim());
+  return inner && groups === 1
+    ? splitItems(inner)
+    : trimmed.filter((item, index) => item || index < items.length - 1);
 }
 
 /**
- * A value to start from, for a launch of so many work-items.
+ * A list of numbers, or else of expressions.
  *
- * @param {Param} param
- * @param {number} items
+ * @param {string} text
+ * @returns {(number | string)[]}
  */
-export function suggestArgument(param, items) {
-  if (param.type === "sampler_t") {
-    return '{"filter": "nearest"}';
-  }
-  if (param.type.startsWith("image")) {
-    return "zeros(64, 64, 4)";
-  }
-  if (param.space === "private") {
-    return param.dtype
-      ? Array(param.width).fill(1).join(", ")
-      : `{"base64": "${btoa("\0".repeat(param.size))}"}`;
-  }
-  if (param.space === "local" || !param.dtype) {
-    return `{"${param.size ? "length" : "bytes"}": ${Math.min(items, param.space === "local" ? 256 : items)}}`;
-  }
-  const shape = param.width === 1 ? items : `${items}, ${param.width}`;
-  return `${param.const ? "range" : "zeros"}(${shape})`;
+export function parseExpressions(text) {
+  const bare = text.trim().replace(WRAPPING, "");
+  const words = bare
+    .replace(/^[[({]|[\])}]$/g, "")
+    .split(SEPARATOR)
+    .filter(Boolean);
+  // `8 -1` is two numbers, but `8 - 1` is a difference.
+  const items = words.every((word) => parseNumber(word) !== undefined) ? words : splitItems(bare);
+  return items.map((item) => parseNumber(item) ?? item);
+}
+
+/** @param {string} text */
+export function lines(text) {
+  return text
+    .split("\n")
+    .map((line) => line.trim())
+    .filter(Boolean);
+}
+
+/**
+ * A value of a request, as one would type it.
+ *
+ * @param {unknown} value
+ */
+export function textOf(value) {
+  const items = [value].flat();
+  return items.some((item) => typeof item === "object") ? JSON.stringify(value) : items.join(", ");
 }

@@ -1,24 +1,31 @@
 // What happens when the user edits, opens an example or starts an action.
-/** @import { Draft } from "./drafts.js" */
 /** @import { Example } from "./examples.js" */
-/** @import { Action } from "./requests.js" */
-/** @import { Diagnostic, Finding } from "./types.js" */
-import { problemOf, runJob } from "./api.js";
+/** @import { Action, Setup } from "./requests.js" */
+/** @import { Plan } from "./runner.js" */
+/** @import { Language } from "./snippets.js" */
+/** @import { Diagnostic, Finding, Problem, Trial } from "./types.js" */
+import { invalid, problemOf } from "./api.js";
 import { Builder } from "./builder.js";
+import { withDefines } from "./defines.js";
 import { DevicePanel } from "./devices.js";
-import { byId } from "./dom.js";
-import { discardDraft, fieldsOf, loadDraft, saveDraft } from "./drafts.js";
+import { byId, warn } from "./dom.js";
+import { discardDraft, fieldsOf, loadDraft, OpenDraft, PIPELINE } from "./drafts.js";
 import { Editor } from "./editor.js";
-import { loadExample, shrunk } from "./examples.js";
+import { loadExample, servedAt, shrunk } from "./examples.js";
 import { Form } from "./form.js";
-import { actionCall, buildCall } from "./requests.js";
+import { sizeHints } from "./hints.js";
+import { actionCall, borrowedDefines, buildCall, executionOf } from "./requests.js";
 import { Results } from "./results.js";
-import { asCurl, asPython, offer } from "./snippets.js";
-import { readResult } from "./tensors.js";
-import { invalid } from "./values.js";
+import { Runner } from "./runner.js";
+import { offer } from "./snippets.js";
+import { parseExpressions } from "./values.js";
+import { changesFor } from "./winner.js";
+import { BORROWING_WORDS, LAUNCH_WORDS, PIPELINE_WORDS, reword } from "./wording.js";
 
 const TYPING_PAUSE_MILLIS = 700;
-const SHRUNK = "The simulator is slow, so it ran a smaller version of this example.";
+/** How many of a sweep's values to try, where the source does not build with the first. */
+const MAX_BUILDS = 6;
+const READY = "Run, or press Ctrl+Enter.";
 const BUSY = {
   run: "Running…",
   check: "Checking on the simulator, which needs small sizes…",
@@ -26,40 +33,37 @@ const BUSY = {
 };
 
 export class Workbench {
-  #devices = new DevicePanel(() => this.#buildSoon());
-  #results = new Results();
+  devices = new DevicePanel(() => this.#changed());
+  #results = new Results("");
+  #runner = new Runner(this.#results);
   #builder = new Builder();
-  #form = new Form((filesChanged) => this.#edited(filesChanged));
-  #editor = new Editor((source) => {
-    this.#draft.fields.source = source;
-    this.#findings = [];
-    this.#edited(false);
-  });
+  #form = new Form();
+  #editor = new Editor((source) => this.#example && this.#draft.edit({ source }));
   #reset = byId("reset", HTMLButtonElement);
   /** @type {Example | null} */
   #example = null;
-  /** @type {Draft} */
-  #draft = { fields: fieldsOf({}), files: new Map() };
-  #isChanged = false;
+  #draft = new OpenDraft("", { fields: fieldsOf({}), files: new Map() }, () => {});
+  /** Counts changes, so that a late answer marks nothing that was changed meanwhile. */
+  #revision = 0;
   /** @type {Diagnostic[]} */
   #findings = [];
+  /** @type {Record<string, unknown>} The sweep's values with which the source last built. */
+  #borrowed = {};
   /** @type {Action} */
   #lastAction = "run";
-  #running = new AbortController();
+  /** @type {(() => unknown) | null} What failed for want of a key. */
+  #refused = null;
   #typing = 0;
 
-  /** Takes up the work, at the start and with a new key. */
-  connect() {
-    return this.#devices.refresh();
+  /** Takes up the work with a new key. */
+  resume() {
+    return this.#refused ? this.#refused() : this.#buildSoon(0);
   }
 
-  /**
-   * Opens an example and runs it, or else the user's version of it, which may not be fit to run.
-   *
-   * @param {Example} example
-   */
+  /** @param {Example} example */
   async open(example) {
-    const turn = this.#takeTurn();
+    const turn = this.#runner.takeTurn();
+    this.#refused = null;
     this.#results.showBusy("Opening…", () => {});
     try {
       const saved = await loadDraft(example.title);
@@ -68,93 +72,121 @@ export class Workbench {
         return;
       }
       this.#example = example;
-      this.#draft = draft;
+      this.#draft.close();
+      this.#draft = new OpenDraft(example.title, draft, (isOwn) => this.#edited(isOwn));
       this.#findings = [];
       this.#lastAction = "run";
-      this.#setChanged(saved !== null);
+      this.#reset.hidden = saved === null;
       byId("title", HTMLElement).textContent = example.source ?? example.title;
       byId("about", HTMLElement).textContent = example.about;
       this.#editor.load(draft.fields.source);
-      this.#form.load(draft);
-      this.#results.clear(example.view);
-      await (saved ? this.#build() : this.perform("run"));
+      this.#form.load(this.#draft);
+      await this.#start(turn);
     } catch (failure) {
       this.#fail(failure, turn);
     }
   }
 
-  /** Opens the present example again, as it is saved or as it came. */
-  async reopen(discardsChanges = false) {
+  /**
+   * Runs an example as it came. The user's version may not be fit to run, and is only built.
+   *
+   * @param {AbortSignal} turn
+   */
+  async #start(turn) {
+    this.#results.clear(READY, this.#example?.view);
+    if (this.#reset.hidden) {
+      await this.perform("run");
+    } else {
+      await this.#build(MAX_BUILDS).catch((failure) => this.#fail(failure, turn));
+    }
+    if (this.#refused) {
+      this.#refused = () => this.#start(this.#runner.takeTurn());
+    }
+  }
+
+  async discard() {
     if (this.#example) {
-      if (discardsChanges) {
-        await discardDraft(this.#example.title);
-      }
+      byId("run", HTMLElement).focus();
+      await discardDraft(this.#example.title);
       await this.open(this.#example);
     }
   }
 
   /** @param {Action} action */
   async perform(action) {
-    const turn = this.#takeTurn();
     this.#lastAction = action;
+    this.#refused = null;
+    this.#findings = [];
     this.#form.blame(undefined);
-    this.#results.showBusy(BUSY[action], () => {
-      this.#running.abort();
-      this.#results.showNote("Stopped.");
+    let revision = this.#revision;
+    const { answer, problem } = await this.#runner.run(BUSY[action], async () => {
+      await this.#form.rows.attached;
+      revision = this.#revision;
+      return this.#plan(action);
     });
-    const { source } = this.#draft.fields;
-    const notes = this.#small(action) ? [SHRUNK] : [];
-    try {
-      const call = await this.#call(action);
-      const accept = action === "sweep" ? "application/json" : "application/x-safetensors";
-      const file = await runJob(call, accept, turn, (done) => this.#results.showProgress(done));
-      turn.throwIfAborted();
-      if (action === "sweep") {
-        this.#results.showSweep(JSON.parse(new TextDecoder().decode(file)));
-        return;
-      }
-      const { answer, tensors } = readResult(file);
-      this.#markFindings(source, answer.findings);
-      answer.warnings.push(...notes);
-      this.#results.showAnswer(answer, tensors);
-    } catch (failure) {
-      this.#markFindings(source, problemOf(failure).findings);
-      this.#fail(failure, turn);
+    this.#noteRefusal(problem, () => this.perform(action));
+    if (revision === this.#revision && (answer || problem)) {
+      this.#form.blame(problem);
+      this.#markFindings((answer ?? problem)?.findings ?? []);
     }
   }
 
+  /** @param {Language} language */
+  async copy(language) {
+    await this.#unlessFaulty(async () => {
+      const { call } = await this.#plan(this.#lastAction);
+      await offer(this.#lastAction, language, call, (file) => servedAt(this.#example, file));
+    });
+  }
+
+  /** The present execution with its data, to make a function of. Nothing if it has a fault. */
+  snapshot() {
+    return this.#unlessFaulty(async () => {
+      const made = await executionOf(this.#draft, await this.#setup());
+      return { ...made, example: this.#example };
+    });
+  }
+
   /**
-   * @param {string} checked the source that they are about, which may have been edited since
-   * @param {Finding[] | undefined} findings
+   * @template T
+   * @param {() => Promise<T>} work
    */
-  #markFindings(checked, findings) {
-    if (findings && checked === this.#draft.fields.source) {
-      this.#findings = findings.map(({ kind, file, line, message }) => ({
-        file,
-        line,
-        severity: "error",
-        message: `${kind}: ${message}`,
-      }));
+  async #unlessFaulty(work) {
+    try {
+      await this.#form.rows.attached;
+      return await work();
+    } catch (failure) {
+      // Showing it as the result would end what is running.
+      if (this.#results.isBusy) {
+        warn(reword(problemOf(failure).detail, this.#results.wording));
+      } else {
+        this.#fail(failure, this.#runner.takeTurn());
+      }
+      return undefined;
+    }
+  }
+
+  /** @param {Finding[]} findings */
+  #markFindings(findings) {
+    this.#findings = findings.map(({ kind, file, line, message }) => ({
+      file,
+      line,
+      severity: "error",
+      message: `${kind}: ${message}`,
+    }));
+    if (findings.length) {
       this.#buildSoon(0);
     }
   }
 
-  /** @param {"curl" | "Python"} language */
-  async copy(language) {
-    try {
-      const call = await this.#call(this.#lastAction);
-      const code = language === "curl" ? asCurl(call) : asPython(call, this.#draft.fields.source);
-      await offer(`This ${this.#lastAction}, as ${language}`, code);
-    } catch (failure) {
-      this.#results.showProblem(problemOf(failure));
+  /**
+   * @param {Problem | undefined} problem
+   * @param {() => unknown} retry
+   */
+  #noteRefusal(problem, retry) {
+    if (problem?.code === "unauthorized" || problem?.code === "forbidden") {
+      this.#refused = retry;
     }
-  }
-
-  /** Stops what is running: only the newest action may show its outcome. */
-  #takeTurn() {
-    this.#running.abort();
-    this.#running = new AbortController();
-    return this.#running.signal;
   }
 
   /**
@@ -165,35 +197,89 @@ export class Workbench {
     if (!turn.aborted) {
       const problem = problemOf(failure);
       this.#results.showProblem(problem);
-      this.#form.blame(problem.argument);
-      byId("key", HTMLElement).ariaInvalid = String(problem.code === "unauthorized");
+      this.#form.blame(problem);
+      this.#noteRefusal(problem, () => this.#start(this.#runner.takeTurn()));
     }
   }
 
-  /** @param {Action} action */
-  async #call(action) {
-    await this.#build();
-    const kernel = this.#form.kernel;
+  /** @returns {Promise<Setup>} */
+  async #setup() {
+    this.#results.wording = this.#draft.fields.kernel === PIPELINE ? PIPELINE_WORDS : LAUNCH_WORDS;
+    await this.#build(MAX_BUILDS);
+    const { kernel, kernels } = this.#form;
     if (kernel === undefined) {
       throw invalid("The source has no function that is marked 'kernel'.");
     }
-    return actionCall(action, this.#small(action) ?? this.#draft, kernel, this.#devices.chosen);
+    return { kernel, kernels, device: this.devices.chosen, borrowed: this.#borrowed };
   }
 
-  /** @param {Action} action */
-  #small(action) {
-    return action === "check" ? shrunk(this.#example, this.#draft) : null;
+  /**
+   * @param {Action} action
+   * @returns {Promise<Plan>}
+   */
+  async #plan(action) {
+    const setup = await this.#setup();
+    const { kernel } = setup;
+    const { source, global } = this.#draft.fields;
+    const whole = await actionCall(action, this.#draft, setup);
+    const small = action === "check" ? shrunk(this.#example, this.#draft, whole.data) : null;
+    const { call, data } = small ? await actionCall(action, small.draft, setup) : whole;
+    const borrowed = withDefines("", setup.borrowed);
+    if (borrowed) {
+      this.#results.wording = [...BORROWING_WORDS, ...this.#results.wording];
+    }
+    const notes = [
+      small &&
+        `The simulator is slow, so it got a smaller version of this example: ${small.changes}.`,
+      borrowed &&
+        action !== "sweep" &&
+        `This used ${borrowed}, from the sweep's values. Build options can set others.`,
+    ].flatMap((note) => note || []);
+    const guesses = kernel && action !== "check";
+    const warnings = guesses ? sizeHints(source, kernel.name, parseExpressions(global), data) : [];
+    const label = `Console: ${this.#example?.title}`;
+    return { call, label, remarks: { notes, warnings }, apply: (best) => this.#apply(best) };
   }
 
-  /** Builds the source as it is now, and shows its signatures and diagnostics. */
-  async #build() {
+  /** @param {Trial} best */
+  #apply(best) {
+    if (best.variant.device !== undefined && best.device) {
+      this.devices.chosen = best.device;
+    }
+    this.#draft.edit(changesFor(best, this.#draft.fields, this.#form.kernel ?? null));
+  }
+
+  /**
+   * Builds the source as it is now, and shows its signatures and diagnostics.
+   *
+   * @param {number} tries
+   */
+  async #build(tries) {
     clearTimeout(this.#typing);
-    const building = this.#builder.build(buildCall(this.#draft.fields, this.#devices.chosen));
+    const last = JSON.stringify(this.#borrowed);
+    const choices = borrowedDefines(this.#draft.fields)
+      .sort((a, b) => Number(JSON.stringify(b) === last) - Number(JSON.stringify(a) === last))
+      .slice(0, tries);
+    for (const borrowed of choices) {
+      try {
+        return await this.#buildWith(borrowed);
+      } catch (failure) {
+        if (borrowed === choices.at(-1) || problemOf(failure).code !== "build-failed") {
+          throw failure;
+        }
+      }
+    }
+  }
+
+  /** @param {Record<string, unknown>} borrowed */
+  async #buildWith(borrowed) {
     const draft = this.#draft;
+    const building = this.#builder.build(buildCall(draft.fields, this.devices.chosen, borrowed));
     const isCurrent = () => draft === this.#draft && !this.#builder.isOvertaken(building);
     try {
       const { kernels, diagnostics } = await building;
       if (isCurrent()) {
+        this.#borrowed = borrowed;
         this.#form.setKernels(kernels);
         this.#editor.mark([...this.#findings, ...diagnostics]);
       }
@@ -208,27 +294,24 @@ export class Workbench {
   #buildSoon(millis = TYPING_PAUSE_MILLIS) {
     clearTimeout(this.#typing);
     // Half-typed text fails all the time. Its diagnostics show now, and the rest with the next run.
-    this.#typing = setTimeout(() => this.#build().catch(() => {}), millis);
+    this.#typing = setTimeout(() => this.#build(1).catch(() => {}), millis);
   }
 
-  /** @param {boolean} filesChanged */
-  #edited(filesChanged) {
-    if (!this.#example) {
-      return;
+  /** @param {boolean} isOwn whether it was in this tab */
+  #edited(isOwn) {
+    if (!isOwn) {
+      this.#editor.follow(this.#draft.fields.source);
     }
-    saveDraft(this.#example.title, this.#draft, filesChanged || !this.#isChanged).catch((failure) =>
-      this.#results.showProblem({
-        code: "not-saved",
-        detail: `The browser cannot keep this work for a reload: ${failure.message}`,
-      }),
-    );
-    this.#setChanged(true);
-    this.#buildSoon();
+    this.#reset.hidden = false;
+    this.#form.refresh();
+    this.#changed();
   }
 
-  /** @param {boolean} isChanged */
-  #setChanged(isChanged) {
-    this.#isChanged = isChanged;
-    this.#reset.hidden = !isChanged;
+  #changed() {
+    this.#revision++;
+    this.#findings = [];
+    this.#results.outdate();
+    this.#form.blame(undefined);
+    this.#buildSoon();
   }
 }

@@ -30,7 +30,13 @@ import org.openqa.selenium.os.ExecutableFinder;
  * fails if a script throws, a file is missing or the content security policy blocks something.
  */
 class Browser implements BeforeEachCallback, AfterEachCallback {
+  private static final String IN_VIEW = "[not(ancestor-or-self::*[@hidden])]";
+
+  /** It runs nothing, and unlike about:blank keeps the origin's storage and its warm process. */
+  private static final String BLANK = "/console/icon.svg";
+
   private static ChromeDriver driver;
+  private String origin;
 
   private static ChromeDriver start() {
     String executable = new ExecutableFinder().find("chromedriver");
@@ -43,6 +49,10 @@ class Browser implements BeforeEachCallback, AfterEachCallback {
                 "--no-sandbox",
                 "--disable-dev-shm-usage",
                 "--window-size=1440,1000",
+                // Work that no test needs, and that each page load would pay for.
+                "--disable-gpu",
+                "--disable-back-forward-cache",
+                "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,InitialWebUI,RenderDocument",
                 "--no-proxy-server",
                 "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1");
     var started =
@@ -63,10 +73,16 @@ class Browser implements BeforeEachCallback, AfterEachCallback {
 
   @Override
   public void afterEach(ExtensionContext context) {
+    if (origin == null) {
+      return;
+    }
     List<String> complaints = complaints();
-    Object origin = script("sessionStorage.clear(); return location.origin");
-    driver.get("about:blank");
-    devTools("Storage.clearDataForOrigin", Map.of("origin", origin, "storageTypes", "all"));
+    devTools("Emulation.clearDeviceMetricsOverride", Map.of());
+    setOffline(false);
+    devTools("Network.disable", Map.of());
+    driver.get(origin + BLANK);
+    script("sessionStorage.clear(); localStorage.clear()");
+    devTools("Storage.clearDataForOrigin", Map.of("origin", origin, "storageTypes", "indexeddb"));
     assertThat(complaints).isEmpty();
   }
 
@@ -85,7 +101,16 @@ class Browser implements BeforeEachCallback, AfterEachCallback {
   }
 
   void visit(Server server, String path) {
-    driver.get(server.client().base() + path);
+    origin = server.client().base();
+    driver.get(origin + path);
+  }
+
+  /** Stores an item in localStorage or sessionStorage, as an earlier visit would have. */
+  void store(Server server, String storage, String name, String value) {
+    if (!(server.client().base() + BLANK).equals(driver.getCurrentUrl())) {
+      visit(server, BLANK);
+    }
+    script("window[arguments[0]].setItem(arguments[1], arguments[2])", storage, name, value);
   }
 
   void devTools(String command, Map<String, Object> parameters) {
@@ -116,14 +141,23 @@ class Browser implements BeforeEachCallback, AfterEachCallback {
   }
 
   void click(String label) {
-    String path = "//*[self::button or self::summary][normalize-space() = '%s']";
+    String path = "//*[self::button or self::summary][normalize-space() = '%s']" + IN_VIEW;
     driver.findElement(By.xpath(path.formatted(label))).click();
   }
 
-  void fill(String selector, CharSequence... keys) {
-    WebElement field = find(selector);
-    field.sendKeys(Keys.chord(Keys.CONTROL, "a"), Keys.DELETE);
-    field.sendKeys(keys);
+  /** Clicks a button, and says yes to its question. */
+  void confirm(String label) {
+    click(label);
+    driver.switchTo().alert().accept();
+  }
+
+  /** Pastes over a field's text, which is faster than typing, and then presses any keys. */
+  void fill(String selector, String text, CharSequence... keys) {
+    script("arguments[0].focus(); arguments[0].select()", find(selector));
+    devTools("Input.insertText", Map.of("text", text));
+    if (keys.length > 0) {
+      driver.switchTo().activeElement().sendKeys(keys);
+    }
   }
 
   /** Types where the focus is. */
@@ -132,10 +166,35 @@ class Browser implements BeforeEachCallback, AfterEachCallback {
   }
 
   void tabTo(String selector) {
-    for (int tabs = 0; texts(selector + ":focus").isEmpty(); tabs++) {
-      assertThat(tabs).as("presses of Tab to reach %s", selector).isLessThan(30);
+    find(selector);
+    String isThere = "return document.activeElement.matches(arguments[0])";
+    for (int tabs = 0; script(isThere, selector).equals(false); tabs++) {
+      assertThat(tabs).as("presses of Tab to reach %s", selector).isLessThan(60);
       press(Keys.TAB);
     }
+  }
+
+  String focusedId() {
+    return (String) script("return document.activeElement.id");
+  }
+
+  void setOffline(boolean isOffline) {
+    devTools("Network.enable", Map.of());
+    devTools(
+        "Network.emulateNetworkConditions",
+        Map.of(
+            "offline", isOffline, "latency", 0, "downloadThroughput", -1, "uploadThroughput", -1));
+  }
+
+  /** Makes the window as narrow as a phone, and asserts that the page fits it. */
+  void assertFitsAPhone() {
+    devTools(
+        "Emulation.setDeviceMetricsOverride",
+        Map.of("width", 375, "height", 800, "deviceScaleFactor", 1, "mobile", false));
+    eventually(
+        () ->
+            assertThat((Long) script("return document.documentElement.scrollWidth"))
+                .isLessThanOrEqualTo(375));
   }
 
   /** Drags a file from the desktop onto an element. */

@@ -14,8 +14,7 @@ import org.openqa.selenium.Keys;
 final class Console extends Browser {
   /** Opens the page as someone who last had this example open, and returns the status. */
   String open(Server server, String example) {
-    visit(server, "/console/icon.svg");
-    script("localStorage.setItem('clserve.example', arguments[0])", example);
+    store(server, "localStorage", "clserve.example", example);
     visit(server, "/");
     return status();
   }
@@ -29,13 +28,42 @@ final class Console extends Browser {
     return find("#status[class]:not(.busy)").getText();
   }
 
-  String perform(String button) {
+  /** Clicks a button of the view whose result pane has this prefix, and returns how that went. */
+  String perform(String button, String prefix) {
     click(button);
-    return status();
+    return find("#" + prefix + "status[class]:not(.busy)").getText();
+  }
+
+  String perform(String button) {
+    return perform(button, "");
   }
 
   void run() {
-    assertThat(perform("Run")).as(() -> find("#result").getText()).startsWith("Ran");
+    assertThat(perform("Run")).as(this::result).startsWith("Ran");
+  }
+
+  /** What the result pane says. */
+  String result() {
+    return find("#result").getText();
+  }
+
+  /** The names or ids of the controls that are marked as wrong. */
+  String blamed() {
+    return (String)
+        script(
+            "return [...document.querySelectorAll('[aria-invalid=true]')].map(e => e.name ||"
+                + " e.id).join()");
+  }
+
+  /** Drops a file on an argument, and waits until it is attached. */
+  void attach(Path file, String argument) {
+    drop(file, "#arg-" + argument);
+    find("[aria-label='Remove %s from %s']".formatted(file.getFileName(), argument));
+  }
+
+  void reload() {
+    driver().navigate().refresh();
+    status();
   }
 
   /** Pastes over the source. */
@@ -71,6 +99,7 @@ final class Console extends Browser {
     click("Close");
     assertThat(code).doesNotContain(key);
     String runner = language.equals("curl") ? "sh" : "python3";
-    return Tool.run(code, "env", "-C", folder.toString(), "CLSERVE_KEY=" + key, runner);
+    String packages = "PYTHONPATH=" + Path.of("clients/python").toAbsolutePath();
+    return Tool.run(code, "env", "-C", folder.toString(), packages, "CLSERVE_KEY=" + key, runner);
   }
 }

@@ -4,16 +4,11 @@ import static io.clserve.console.Browser.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.clserve.testing.Kernels;
-import io.clserve.testing.Samples;
 import io.clserve.testing.Server;
-import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
-import org.junit.jupiter.api.io.TempDir;
 import org.openqa.selenium.Keys;
 
 /** The editor and the form. */
@@ -26,7 +21,7 @@ class EditingTest {
   void anErrorShowsOnItsLineWhileTypingAndGoesWhenFixed() {
     page.open("SAXPY");
     String source = page.source();
-    assertThat(page.texts(".ace_modifier")).contains("kernel", "global");
+    eventually(() -> assertThat(page.texts(".ace_modifier")).contains("kernel", "global"));
 
     page.write(source.replace("a * x", "alpha * x"));
 
@@ -38,6 +33,7 @@ class EditingTest {
     page.press("float alpha = 10;");
 
     page.assertMarked();
+    assertThat(page.status() + page.result()).doesNotContain("build-failed", "alpha");
     page.run();
     assertThat(page.values("y")).containsExactly("20", "40", "60");
   }
@@ -86,37 +82,51 @@ class EditingTest {
     page.fill("#arg-big", "1.5");
 
     assertThat(page.perform("Run")).isEqualTo("invalid-argument");
-    assertThat(page.find("#result").getText()).contains("'big'", "1.5");
+    assertThat(page.result()).contains("'big'", "1.5");
     assertThat(page.find("#setup [aria-invalid=true]").getDomAttribute("id")).isEqualTo("arg-big");
   }
 
   @Test
-  void droppedFilesAndEditsSurviveAReloadUntilDiscarded(@TempDir Path folder) throws IOException {
-    String source = Kernels.example("saxpy.cl").replace("+=", "-=");
-    Path kernel =
-        Files.writeString(folder.resolve("k.cl"), "\uFEFF" + source.replace("\n", "\r\n"));
-    Path x =
-        Files.write(folder.resolve("x.npy"), Samples.npy("<i4", List.of(3), Samples.ints(5, 6, 7)));
+  void aFaultMarksItsFieldInThePagesWordsAndGoesWithItsCause() {
     page.open("SAXPY");
 
-    page.drop(x, "#arg-x");
-    page.drop(kernel, "#editor");
-    eventually(() -> assertThat(page.source()).isEqualToNormalizingNewlines(source));
-    page.fill("#arg-a", "3");
-    // This read waits for the file to be written.
-    page.script(
-        "return import('/console/drafts.js').then(m => m.loadDraft('SAXPY')).then(d =>"
-            + " d.files.size)");
-    page.driver().navigate().refresh();
+    page.fill("[name=local]", "2");
+    assertThat(page.perform("Run")).isEqualTo("invalid-work-size");
+    assertThat(page.result()).contains("Round Global size up to 4", "change Local size");
+    assertThat(page.blamed()).isEqualTo("local");
 
-    assertThat(page.find(".attached").getText()).startsWith("x.npy");
-    page.run();
-    assertThat(page.values("y")).containsExactly("-5", "2", "9");
+    page.fill("[name=local]", "1");
+    assertThat(page.status()).isEqualTo("Changed since the last try.");
+    assertThat(page.result() + page.blamed()).doesNotContain("local");
 
-    page.click("Discard my changes");
-    page.driver().switchTo().alert().accept();
+    page.fill("[name=global]", "len(z)");
+    page.perform("Run");
+    assertThat(page.result()).startsWith("In Global size:");
+    assertThat(page.blamed()).isEqualTo("global");
 
-    eventually(() -> assertThat(page.values("y")).containsExactly("12", "24", "36"));
+    page.fill("[name=global]", "-1");
+    page.perform("Run");
+    assertThat(page.texts("#result .notice"))
+        .singleElement()
+        .asString()
+        .startsWith("Global size must");
+
+    page.fill("[name=global]", "3");
+    page.click("More");
+    page.fill("[name=timeout]", "99999999");
+    assertThat(page.perform("Run")).isEqualTo("too-large");
+    assertThat(page.result()).startsWith("Time limit").doesNotContain("timeoutMs");
+    assertThat(page.blamed()).isEqualTo("timeout");
+  }
+
+  @Test
+  void typedBracketsComeOnce() {
+    page.open("SAXPY");
+    page.write("");
+
+    page.press("void f() {", Keys.ENTER, "g(\"\");", Keys.ENTER, "}");
+
+    assertThat(page.source()).isEqualTo("void f() {\n  g(\"\");\n}");
   }
 
   @Test
@@ -133,17 +143,27 @@ class EditingTest {
   }
 
   @Test
-  void stopFreesTheDevice() {
+  void stopFreesTheDeviceEvenAfterANetworkCut() {
     page.open("SAXPY");
     page.write(Kernels.ENDLESS);
+    page.fill("[name=global]", "len(v)");
     page.fill("#arg-v", "0, 0, 0");
     page.click("More");
-    page.fill("[name=more]", "{\"timeoutMs\": 600000}");
+    page.fill("[name=timeout]", "600");
     page.click("Run");
     ProcessHandle worker = Server.awaitSpinning(Server.shared().client());
 
-    assertThat(page.perform("Stop")).isEqualTo("Stopped.");
+    page.setOffline(true);
+    eventually(
+        () -> assertThat(page.find("#status").getText()).matches("Running.* cannot be reached.*"));
+    page.click("Stop");
+    eventually(
+        () -> assertThat(page.find("#status").getText()).matches("Stopping.* cannot be reached.*"));
+    assertThat(worker.isAlive()).isTrue();
+    page.setOffline(false);
 
+    assertThat(page.status()).isEqualTo("Stopped.");
+    assertThat(page.focusedId()).isEqualTo("run");
     eventually(() -> assertThat(worker.isAlive()).isFalse());
   }
 

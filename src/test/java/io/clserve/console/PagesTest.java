@@ -10,6 +10,8 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 
 /** The API reference, and the policy of both pages. */
 class PagesTest {
+  private static final String SUMS = "\"data\": \\[\\s*12,\\s*24,\\s*36\\s*]";
+
   @RegisterExtension final Browser page = new Browser();
 
   @Test
@@ -22,8 +24,22 @@ class PagesTest {
     page.click("Try it out");
     page.click("Execute");
 
-    assertThat(page.find(".live-responses-table .highlight-code").getText())
-        .containsPattern("\"data\": \\[\\s*12,\\s*24,\\s*36\\s*]");
+    assertThat(page.find(".live-responses-table .highlight-code").getText()).containsPattern(SUMS);
+
+    page.click("Clear");
+    page.find(".body-param-content-type [value='multipart/form-data']").click();
+    eventually(
+        () -> assertThat(page.value("[data-property-name=global] input")).isEqualTo("len(x)"));
+    page.click("Execute");
+
+    assertThat(page.find(".live-responses-table .highlight-code").getText()).containsPattern(SUMS);
+    assertThat(page.find(".curl").getText()).contains("-F 'source=kernel void saxpy");
+  }
+
+  @Test
+  void aBrowserMustAskWhetherItsCopyOfAModuleIsCurrent() {
+    assertThat(Server.shared().client().get("/console/main.js").header("Cache-Control"))
+        .isEqualTo("no-cache");
   }
 
   @Test

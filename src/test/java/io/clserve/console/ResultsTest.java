@@ -1,6 +1,5 @@
 package io.clserve.console;
 
-import static io.clserve.console.Browser.eventually;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -15,15 +14,16 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.regex.Pattern;
 import javax.imageio.ImageIO;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
-import org.openqa.selenium.Keys;
 
 /** The examples, their outputs, and what a user takes away. */
 class ResultsTest {
   private static final String KEY = "the-key-of-the-console-test";
+  private static final Pattern NUMBER = Pattern.compile("-?\\d[\\d.]*([eE][+-]?\\d+)?");
 
   @RegisterExtension final Console page = new Console();
   @TempDir Path folder;
@@ -73,10 +73,49 @@ class ResultsTest {
 
     page.perform("N-body");
     assertThat(page.texts("#output-position [aria-pressed=true]")).containsExactly("Scatter");
+    page.perform("Sort");
+    assertThat(String.join(" ", page.values("keys"))).isEqualTo("3 4 5 8 9 9 15 26 31 35 97");
+
+    page.perform("Linear system");
+    assertThat(page.values("x")).containsExactly("1", "2", "3");
+
+    assertThat(page.perform("Stencil")).startsWith("Ran 25 rounds");
+
     page.perform("Blur");
     assertThat(page.texts("#output-blurred header code")).containsExactly("uint8 [64, 96, 4]");
     page.perform("Matrix product");
     assertThat(page.texts("#output-c figcaption")).singleElement().asString().startsWith("Navy is");
+  }
+
+  @Test
+  void eachExamplesCopiedCodeGivesThePagesValuesInAnEmptyFolder() throws Exception {
+    page.open("Mandelbrot");
+    page.fill("#arg-pixels", "zeros(60, 90, 4)");
+    Path empty = Files.createDirectory(folder.resolve("empty"));
+
+    for (String example : page.texts("#examples button")) {
+      if (!page.perform(example).startsWith("Ran")) {
+        page.run();
+      }
+      String output = page.find(".output h3").getText();
+      Path file = Files.createTempDirectory(folder, "").resolve(output + ".csv");
+      List<Float> shown = numbers(new String(page.download("CSV", file), UTF_8));
+
+      String json =
+          Client.JSON
+              .readTree(page.runCopy("curl", empty, KEY))
+              .at("/outputs/" + output + "/data")
+              .toString();
+      String printed = page.runCopy("Python", empty, KEY).lines().findFirst().orElseThrow();
+
+      assertThat(numbers(json)).as(example).isNotEmpty().isEqualTo(shown);
+      assertThat(numbers(printed)).as(example).isEqualTo(shown);
+    }
+    assertThat(empty).isEmptyDirectory();
+  }
+
+  private static List<Float> numbers(String text) {
+    return NUMBER.matcher(text).results().map(number -> Float.valueOf(number.group())).toList();
   }
 
   @Test
@@ -113,31 +152,12 @@ class ResultsTest {
     page.find("#file-x").sendKeys(folder.resolve(name).toString());
 
     assertCopiesGive("[10.0,13.0,16.0]", "a\\\\b\\n");
+    assertThat(page.find("#snippet-files").getDomProperty("textContent")).endsWith("Save " + name);
   }
 
   private void assertCopiesGive(String... parts) throws IOException, InterruptedException {
     for (String language : List.of("curl", "Python")) {
       assertThat(page.runCopy(language, folder, KEY).replace(" ", "")).as(language).contains(parts);
-    }
-  }
-
-  @Test
-  void aKeyOpensTheServerAndItsDevicesStayCurrent() throws Exception {
-    try (Server server = Server.start("clserve.auth.keys.ann=" + KEY)) {
-      assertThat(page.open(server, "SAXPY")).isEqualTo("unauthorized");
-      assertThat(page.find("#result").getText()).contains("Enter your key");
-
-      page.fill("#key", " " + KEY + " ", Keys.ENTER);
-
-      eventually(() -> assertThat(page.values("y")).containsExactly("12", "24", "36"));
-      page.find("#device [value=cpu-0]").click();
-      assertCopiesGive("[12.0,24.0,36.0]");
-      assertThat(page.value("#snippet-text")).contains("\"device\": \"cpu-0\"");
-
-      assertThat(page.find("#devices").getText()).contains("cpu-0", "resident buffers 0 B");
-      server.client().key(KEY).post("/v1/buffers", "{\"bytes\": 4096}").expect(201);
-      eventually(
-          () -> assertThat(page.find("#devices").getText()).contains("resident buffers 4 KiB"));
     }
   }
 }
