@@ -33,9 +33,14 @@ RUN apt-get update -qq \
     && install -d -o clserve -g clserve /var/lib/clserve
 COPY --from=build /opt/java /opt/java
 COPY --from=build /src/target/clserve.jar /opt/clserve/clserve.jar
+# Ahead-of-time caches, from a short run on PoCL.
+COPY scripts/make-aot-caches /opt/clserve/
+RUN /opt/clserve/make-aot-caches /opt/java/bin/java /opt/clserve/clserve.jar /opt/clserve/aot
 
-# "utility" brings NVML, for the live readings.
-ENV NVIDIA_VISIBLE_DEVICES=all \
+# "utility" brings NVML, for the live readings. GKE mounts the driver under /usr/local/nvidia, and
+# does not tell the dynamic linker.
+ENV LD_LIBRARY_PATH=${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}/usr/local/nvidia/lib64 \
+    NVIDIA_VISIBLE_DEVICES=all \
     NVIDIA_DRIVER_CAPABILITIES=compute,utility \
     SERVER_ADDRESS=0.0.0.0 \
     CLSERVE_DATADIR=/var/lib/clserve
@@ -48,6 +53,6 @@ HEALTHCHECK --interval=5s --timeout=5s --start-period=2m \
 
 # tini reaps what killed workers leave, and turns the JVM's status after SIGTERM into 0. The JVM
 # would remember DNS answers for 30 s, which hides new peers.
-ENTRYPOINT ["tini", "-e", "143", "--", "/opt/java/bin/java", \
+ENTRYPOINT ["tini", "-e", "143", "--", "/opt/java/bin/java", "@/opt/clserve/aot/options", \
     "-XX:+ExitOnOutOfMemoryError", "-Dsun.net.inetaddr.ttl=2", "-Dsun.net.inetaddr.negative.ttl=2", \
     "-jar", "/opt/clserve/clserve.jar"]

@@ -25,6 +25,7 @@ memory: 16Gi
 
 auth:
   # Tenant: key. An empty key is generated, and so is one for "default" if no tenant is named.
+  # A line "call KEY" is a key that can only call functions.
   keys: {}
   # In place of keys: a Secret with an entry for each tenant, which holds one key on each line.
   existingSecret: ""
@@ -32,6 +33,15 @@ auth:
 cluster:
   # In place of a generated one: a Secret whose entry "secret" signs calls between replicas.
   existingSecret: ""
+
+# The files of the functions folder, by name, for all replicas and read-only:
+#   --set-file 'functions.saxpy\.yaml=examples/saxpy.yaml' --set-file 'functions.saxpy\.cl=examples/saxpy.cl'
+# An entry may also be a function itself. Quote names such as "N" and "y" there, which Helm takes
+# for false and true.
+functions: {}
+# In place of functions: a volume that all replicas share, and on which PUT can publish, such as
+# {persistentVolumeClaim: {claimName: functions}}. The claim must be ReadWriteMany.
+functionsVolume: {}
 
 # Any of the server's settings, such as clserve.limits.max-timeout: 10m
 settings: {}
@@ -41,7 +51,7 @@ env: []
 shutdown:
   # A replica that is told to stop serves on until the Service has dropped it,
   leaveSeconds: 5
-  # and then accepted work has this long to finish.
+  # and then accepted work has this long to finish. With persistence, jobs go on in the next pod.
   drainSeconds: 30
 
 # How many replicas a rollout, or the draining of nodes, may stop at once: a number or a percentage.
@@ -65,9 +75,11 @@ service:
   port: 8080
   annotations: {}
 
-# A volume for each replica's stored programs and compiled binaries. This makes a StatefulSet.
+# A volume for each replica's jobs, stored programs and compiled binaries, so that they outlive its
+# pod. This makes a StatefulSet.
 persistence:
   enabled: false
+  # Jobs may take a third of memory, and binaries 2Gi.
   size: 10Gi
   # Empty means the cluster's default.
   storageClass: ""
@@ -122,7 +134,7 @@ autoscaling:
   maxReplicas: 4
   # Waiting executions for each replica.
   queueDepth: 4
-  # A replica's buffers and jobs end with it, so replicas are removed slowly.
+  # A replica's buffers end with it, and its jobs end or wait, so replicas are removed slowly.
   scaleDownSeconds: 600
   # For keda: a Prometheus that scrapes the ServiceMonitor.
   prometheusUrl: ""

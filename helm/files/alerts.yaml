@@ -80,3 +80,12 @@ groups:
         annotations:
           summary: "{{ $labels.device }} of {{ $labels.instance }} is hotter than 85 °C"
           description: It may be throttling. Check the fans and the airflow, and move load away or lower the GPU's power limit.
+
+      - alert: ClserveFunctionBroken
+        expr: clserve_function_files_broken > 0
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.instance }} cannot load a function's file"
+          description: Its last good version serves only until the server restarts. /actuator/functions names the file and the cause.

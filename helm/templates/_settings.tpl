@@ -12,6 +12,10 @@
 {{- if not $hasGpu -}}
   {{- $_ := set $settings "clserve.limits.resident-size" (printf "%dMB" (div $mib 8)) -}}
 {{- end -}}
+{{- /* Between two pods, a replica has no address, but its jobs are not lost. */ -}}
+{{- if .Values.persistence.enabled -}}
+  {{- $_ := set $settings "clserve.cluster.rejoin-wait" "10m" -}}
+{{- end -}}
 {{- /* With a folder of keys, the server would hold half of each budget back for other tenants. */ -}}
 {{- if not (or .Values.auth.existingSecret (gt (len .Values.auth.keys) 1) (hasKey .Values.settings "clserve.auth.issuer")) -}}
   {{- $_ := set $settings "clserve.limits.tenant-share" 1 -}}
@@ -26,11 +30,14 @@
   "clserve.cluster.peers-dns" (printf "%s-peers.%s.svc" (include "clserve.name" .) .Release.Namespace)
   "clserve.cluster.leave-delay" (printf "%ds" (int .Values.shutdown.leaveSeconds))
   "clserve.shutdown-grace" (printf "%ds" (int .Values.shutdown.drainSeconds)) -}}
+{{- if or .Values.functions .Values.functionsVolume -}}
+  {{- $_ := set $wiring "clserve.functions-dir" "/etc/clserve/functions" -}}
+{{- end -}}
 
 {{- range $name, $value := .Values.settings -}}
   {{- if kindIs "map" $value -}}
     {{- fail (printf "settings.%s is nested. Write a setting's whole name as one key; with --set, escape its dots: --set 'settings.clserve\\.limits\\.jobs=10'" $name) -}}
-  {{- else if or (hasKey $wiring $name) (regexMatch "^clserve\\.(auth\\.keys|cluster\\.(secret|peers))" $name) -}}
+  {{- else if or (hasKey $wiring $name) (regexMatch "^clserve\\.(auth\\.(call-)?keys|cluster\\.(secret|peers))" $name) -}}
     {{- fail (printf "settings cannot hold %s, which the chart sets. See auth, cluster and shutdown in values.yaml" $name) -}}
   {{- else if kindIs "slice" $value -}}
     {{- $_ := set $settings $name (join "," $value) -}}

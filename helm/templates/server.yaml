@@ -119,7 +119,19 @@ spec:
             - {name: keys, mountPath: /etc/clserve/keys, readOnly: true}
             - {name: data, mountPath: /var/lib/clserve}
             - {name: tmp, mountPath: /tmp}
+            {{- if .Values.functions }}
+            - {name: functions, mountPath: /etc/clserve/functions, readOnly: true}
+            {{- else if .Values.functionsVolume }}
+            - {name: functions-volume, mountPath: /etc/clserve/functions, readOnly: false}
+            {{- end }}
       volumes:
+        {{- if .Values.functions }}
+        - name: functions
+          configMap:
+            name: {{ include "clserve.name" . }}-functions
+        {{- else if .Values.functionsVolume }}
+        - {{ set (deepCopy .Values.functionsVolume) "name" "functions-volume" | toJson }}
+        {{- end }}
         - name: keys
           secret:
             secretName: {{ include "clserve.keysSecret" . }}

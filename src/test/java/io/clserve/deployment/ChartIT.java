@@ -18,6 +18,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import tools.jackson.databind.JsonNode;
 import tools.jackson.dataformat.yaml.YAMLMapper;
 
 /** The chart against a real API server, with its controllers and scheduler. */
@@ -263,6 +264,30 @@ class ChartIT {
   }
 
   @Test
+  void givesAllReplicasTheFunctionsAndChangesThemWithNoRestart() throws Exception {
+    String files = "--set-file 'functions.saxpy\\.cl=examples/saxpy.cl'";
+    install("functions", files, "functions: {saxpy: {version: 1}}");
+    JsonNode before = cluster.get("functions", "deployment clserve").at("/spec/template");
+
+    deploy("functions", files, "functions: {saxpy: {version: 2}, other: 'version: 7'}");
+
+    assertThat(before.toString())
+        .contains("--clserve.functions-dir=/etc/clserve/functions", "clserve-functions");
+    assertThat(cluster.get("functions", "deployment clserve").at("/spec/template"))
+        .isEqualTo(before);
+    JsonNode data = cluster.get("functions", "configmap clserve-functions").get("data");
+    assertThat(data.get("saxpy.cl").asString())
+        .isEqualTo(Files.readString(Path.of("examples/saxpy.cl")));
+    assertThat(data.get("saxpy.json").asString()).isEqualToIgnoringWhitespace("{\"version\": 2}");
+    assertThat(data.get("other.yaml").asString()).isEqualTo("version: 7");
+
+    deploy("functions", "", "functionsVolume: {persistentVolumeClaim: {claimName: shared}}");
+    assertThat(cluster.get("functions", "deployment clserve").findValuesAsString("claimName"))
+        .containsExactly("shared");
+    uninstall("functions");
+  }
+
+  @Test
   void installsEveryOptionWithKeda() throws Exception {
     install(
         "keda", "", OPTIONS + "autoscaling: {mode: keda, prometheusUrl: 'http://prometheus:9090'}");
@@ -297,6 +322,8 @@ class ChartIT {
     deploy("hpa", "--set image.tag=second", values);
 
     assertThat(cluster.get("hpa", "statefulset clserve").at("/spec/replicas").asInt()).isEqualTo(2);
+    assertThat(cluster.get("hpa", "statefulset clserve").toString())
+        .contains("--clserve.cluster.rejoin-wait=10m");
     assertThat(cluster.get("hpa", "hpa clserve").at("/spec/scaleTargetRef/kind").asString())
         .isEqualTo("StatefulSet");
     eventually(
@@ -317,6 +344,7 @@ class ChartIT {
           auth: {keys: {alice: two words}} | alice
           auth: {keys: {alice: a}, existingSecret: b} | not both
           ingress: {enabled: true} | ingress.host
+          {functions: {f: a}, functionsVolume: {emptyDir: {}}} | not both
           autoscaling: {mode: keda} | autoscaling.prometheusUrl
           autoscaling: {minReplicas: 9} | autoscaling.minReplicas
           settings: {clserve: {limits: {jobs: 2}}} | is nested

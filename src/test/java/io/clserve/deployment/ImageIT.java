@@ -39,7 +39,7 @@ class ImageIT {
             .withEnv("SERVER_ADDRESS", "127.0.0.1")
             .withEnv("SERVER_PORT", Integer.toString(port))
             .withEnv("CLSERVE_AUTH_KEYS_ALICE", "key-of-alice")
-            .waitingFor(Wait.forHealthcheck().withStartupTimeout(Server.PATIENCE));
+            .waitingFor(Wait.forHealthcheck().withStartupTimeout(Containers.STARTUP));
     container.start();
     client = new Client("http://127.0.0.1:" + port).key("key-of-alice");
   }
@@ -56,6 +56,12 @@ class ImageIT {
     assertThat(container.execInContainer("id", "-u").getStdout()).isEqualTo("10001\n");
     assertThat(container.execInContainer("touch", "/opt/file").getStderr()).contains("Read-only");
     new Client(client.base()).get("/v1/devices").problem(401, "unauthorized");
+  }
+
+  @Test
+  void theServerAndItsWorkersStartFromAheadOfTimeCaches() throws Exception {
+    assertThat(container.execInContainer("sh", "-c", "cat /proc/[0-9]*/maps").getStdout())
+        .contains("server.aot", "worker.aot");
   }
 
   @Test
@@ -82,6 +88,17 @@ class ImageIT {
         client.run(Kernels.CRASH, "'global': 1, 'args': {'v': [0]}, 'check': true").ok();
 
     assertThat(answer.at("/findings/0/kind").asString()).isEqualTo("invalid-write");
+  }
+
+  /** GKE mounts the driver there, and does not tell the dynamic linker. */
+  @Test
+  void looksForNvidiasLibrariesWhereGkeMountsThem() throws Exception {
+    String search =
+        container
+            .execInContainer("env", "LD_DEBUG=libs", "LD_PRELOAD=libnvidia-opencl.so.1", "true")
+            .getStderr();
+
+    assertThat(search).contains("trying file=/usr/local/nvidia/lib64/libnvidia-opencl.so.1");
   }
 
   @Test

@@ -6,7 +6,6 @@ import static org.assertj.core.api.Assertions.assertThat;
 import com.github.dockerjava.api.model.AccessMode;
 import com.github.dockerjava.api.model.Bind;
 import com.github.dockerjava.api.model.Volume;
-import io.clserve.testing.Server;
 import io.clserve.testing.Tool;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -78,7 +77,7 @@ class PodIT {
                         .withMemory(gib << 30)
                         .withBinds(new Bind(keys.toString(), mount, AccessMode.ro)))
             .waitingFor(
-                Wait.forLogMessage(".*Welcome: .*\\n", 1).withStartupTimeout(Server.PATIENCE));
+                Wait.forLogMessage(".*Welcome: .*\\n", 1).withStartupTimeout(Containers.STARTUP));
     spec.get("env").forEach(each -> pod.addEnv(each.get("name").asString(), valueOf(each)));
     pod.setCommand(
         spec.get("args")

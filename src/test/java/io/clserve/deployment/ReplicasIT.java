@@ -4,7 +4,7 @@ import static io.clserve.testing.Kernels.ADD;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
-import io.clserve.model.Ids;
+import io.clserve.shared.model.Ids;
 import io.clserve.testing.Answer;
 import io.clserve.testing.Client;
 import io.clserve.testing.Cluster;
