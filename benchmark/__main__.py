@@ -5,6 +5,8 @@ import contextlib
 import dataclasses
 import json
 import os
+import platform
+import re
 import signal
 import sys
 import tempfile
@@ -86,18 +88,22 @@ def parse() -> argparse.Namespace:
     return options
 
 
+def processor() -> str:
+    named = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    return named[1] if named else platform.machine()
+
+
 def save(rig: Rig, results: dict[str, Result]) -> str:
     options = rig.options
-    machine = {"cores": len(os.sched_getaffinity(0)), "devices": sorted(rig.devices)}
+    cores = len(os.sched_getaffinity(0))
     report = {
-        "machine": machine,
+        "machine": {"cores": cores, "processor": processor(), "devices": sorted(rig.devices)},
         "options": {name: value for name, value in vars(options).items() if name != "key"},
         "warm_ups": rig.warm_ups,
         "measures": {name: dataclasses.asdict(result) for name, result in results.items()},
     }
-    text = "; ".join(
-        [f"{machine['cores']} cores", *sorted(rig.devices), *options.set, *options.jvm]
-    )
+    machine = f"{cores} cores of {processor()}"
+    text = "; ".join([machine, *sorted(rig.devices), *options.set, *options.jvm])
     text += f"; rounds: {options.rounds} of {options.seconds:g} s\n\n{markdown(results)}"
     (options.out / "results.json").write_text(json.dumps(report, indent=1, default=str))
     (options.out / "results.md").write_text(text, encoding="utf-8")

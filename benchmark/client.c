@@ -4,12 +4,11 @@
 //
 // A call sends two inputs of BYTES each, and gets one output back. The ways are `opencl TYPE`,
 // `new-source TYPE`, `http ADDRESS PORT KEY` and `tcp`. Each client makes one call before the clock
-// starts, and at least one after.
+// starts, and at least one after. $CALLS ends it after so many, and $PAUSE_US comes before each.
 #include "client.h"
 
 #include <pthread.h>
 #include <signal.h>
-#include <stdarg.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -17,7 +16,6 @@
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
 enum { MAX_CLIENTS = 64, MAX_CALLS = 1 << 24, SPOT_CHECKS = 256 };
@@ -30,26 +28,14 @@ static struct {
   float micros[MAX_CALLS];
 } * shared;
 
-void require(bool condition, const char* format, ...) {
-  if (!condition) {
-    va_list arguments;
-    va_start(arguments, format);
-    vfprintf(stderr, format, arguments);
-    fputc('\n', stderr);
-    _exit(1);
-  }
-}
-
-static double now_us(void) {
-  struct timespec time;
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  return time.tv_sec * 1e6 + time.tv_nsec / 1e3;
-}
-
 static void* allocate(size_t bytes, int sharing) {
   void* memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, sharing | MAP_ANONYMOUS, -1, 0);
   require(memory != MAP_FAILED, "no memory for %zu bytes", bytes);
   return memory;
+}
+
+static long variable(const char* name, long otherwise) {
+  return getenv(name) ? atol(getenv(name)) : otherwise;
 }
 
 static void check(const Way* way, const Arrays* arrays, size_t stride) {
@@ -77,8 +63,9 @@ static void run_client(int index, double seconds, size_t bytes, const Way* way, 
   size_t stride = arrays.length / SPOT_CHECKS + 1;
   pthread_barrier_wait(&shared->together);
   double start = now_us(), end;
-  long calls = 0;
+  long calls = 0, most_calls = variable("CALLS", MAX_CALLS + 1), pause_us = variable("PAUSE_US", 0);
   do {
+    if (pause_us) usleep(pause_us);
     for (size_t i = 0; i < arrays.length; i += stride) arrays.a[i]++;
     double sent = now_us();
     way->call(&arrays);
@@ -88,16 +75,12 @@ static void run_client(int index, double seconds, size_t bytes, const Way* way, 
     require(slot < MAX_CALLS, "more than %d calls: run for fewer seconds", MAX_CALLS);
     shared->micros[slot] = end - sent;
     calls++;
-  } while (end - start < seconds * 1e6);
+  } while (end - start < seconds * 1e6 && calls < most_calls);
   shared->per_second[index] = calls * 1e6 / (end - start);
 
   // PoCL-Remote stalls its other clients when one leaves.
   pthread_barrier_wait(&shared->together);
   check(way, &arrays, 1);
-}
-
-static int ascending(const void* a, const void* b) {
-  return (*(const float*)a > *(const float*)b) - (*(const float*)a < *(const float*)b);
 }
 
 int main(int argc, char** argv) {
@@ -128,9 +111,9 @@ int main(int argc, char** argv) {
   long calls = shared->calls;
   double per_second = 0;
   for (int i = 0; i < clients; i++) per_second += shared->per_second[i];
-  qsort(shared->micros, calls, sizeof(float), ascending);
+  double middle = median(shared->micros, calls);
   printf("{\"calls\": %ld, \"per_second\": %f, \"median_us\": %f, \"p99_us\": %f, ", calls,
-         per_second, shared->micros[calls / 2], shared->micros[calls * 99 / 100]);
+         per_second, middle, shared->micros[calls * 99 / 100]);
   printf("\"first_answer_us\": %f}\n", shared->first_answer_us);
   return 0;
 }

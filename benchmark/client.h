@@ -1,6 +1,5 @@
 // What the timing loop in client.c asks of each way to make a call.
-#include <stdbool.h>
-#include <stddef.h>
+#include "support.h"
 
 // One client's two inputs and its output, each of `length` floats.
 typedef struct {
@@ -21,6 +20,3 @@ extern const Way OPENCL, OPENCL_NEW_SOURCE, HTTP, TCP;
 #define SOURCE                                                                          \
   "kernel void add%s(global const float* a, global const float* b, global float* c) { " \
   "size_t i = get_global_id(0); c[i] = a[i] + b[i]; }"
-
-// Ends the client with a message, unless the condition holds.
-void require(bool condition, const char* format, ...);

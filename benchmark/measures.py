@@ -3,6 +3,7 @@
 import contextlib
 import itertools
 import os
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -10,10 +11,13 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from statistics import median
 
-from . import calls
-from .calls import SMALL_BYTES, Service
-from .processes import cpu_seconds, resident_mib
-from .results import Result, Subjects, Target
+from harness.processes import Command, jdk
+
+from . import algorithms, calls
+from .calls import SMALL_BYTES
+from .driver import driver
+from .lifetime import after, cold, idle, ready
+from .results import Result, Subjects, at_least, at_most, compare, on_gpu
 from .rig import TENANTS, Figures, Load, Rig
 
 MIB = 1 << 20
@@ -22,64 +26,7 @@ MANY_CLIENTS = 32
 FLAT_MIB = (16, 64, 256, 1024)
 FLAT_WITHIN = 1.25
 LONG_KERNEL_SECONDS = 0.5
-SETTLE_SECONDS = 10
-
-at_most = partial(Target, at_most=True)
-at_least = partial(Target, at_most=False)
-
-
-def on_gpu(rig: Rig, target: Target) -> Target | None:
-    return target if rig.options.device_type == "gpu" else None
-
-
-def compare(rig: Rig, result: Result, subjects: Subjects) -> None:
-    if rig.options.alone:
-        subjects = {name: each for name, each in subjects.items() if name.startswith("clserve")}
-    result.alternate(subjects, rig.options.rounds)
-
-
-def ready(rig: Rig, result: Result) -> None:
-    """The time from `java -jar` until the server is ready."""
-
-    def start() -> Figures:
-        started = time.monotonic()
-        with rig.serving("fresh", tenants=1) as service:
-            seconds = time.monotonic() - started
-            service.add(calls.small())
-        return {"seconds": seconds}
-
-    compare(rig, result, {"clserve": lambda: start})
-    result.row("ready after `java -jar`", "s", at_most(5))
-
-
-def resting(rig: Rig, result: Result, service: Service) -> None:
-    service.settle()
-    time.sleep(SETTLE_SECONDS)
-    server, *workers = pids = service.pids()
-
-    def cpu() -> Figures:
-        before, start = sum(map(cpu_seconds, pids)), time.monotonic()
-        time.sleep(2 * rig.options.seconds)
-        used = sum(map(cpu_seconds, pids)) - before
-        return {"cpu_percent": 100 * used / (time.monotonic() - start)}
-
-    subjects: Subjects = {
-        "cpu": lambda: cpu,
-        "server": lambda: lambda: {"mib": resident_mib(server)},
-        "worker": lambda: lambda: {"mib": max(map(resident_mib, workers))},
-    }
-    result.alternate(subjects, rig.options.rounds)
-
-
-def idle(rig: Rig, result: Result) -> None:
-    """Resident memory and CPU of a new server that has answered one call."""
-    with rig.serving("fresh", tenants=1) as service:
-        service.add(calls.small())
-        resting(rig, result, service)
-    worker = at_most(150) if rig.options.device_type == "cpu" else None
-    result.row("idle: server, resident", "MiB", at_most(300), {"clserve": "server"})
-    result.row("idle: largest worker, resident", "MiB", worker, {"clserve": "worker"})
-    result.row("idle: server and workers", "% of a core", at_most(1), {"clserve": "cpu"})
+PACE = {"PAUSE_US": "20000"}
 
 
 def small(rig: Rig, result: Result) -> None:
@@ -92,9 +39,47 @@ def small(rig: Rig, result: Result) -> None:
         "TCP": lambda: rig.tcp(SMALL_BYTES),
     }
     compare(rig, result, subjects)
-    twice = at_most(result.median("peer", "µs") / 2, reason="2 times as fast as the peer")
-    result.row("small call", "µs", on_gpu(rig, at_most(150)) or twice)
-    result.row("small call", "µs, p99", on_gpu(rig, at_most(500)))
+    faster = at_most(result.median("peer", "µs") / 1.5, reason="1.5 times as fast as the peer")
+    result.row("small call", "µs", on_gpu(rig, at_most(120)) or faster)
+    result.row("small call", "µs, p99", on_gpu(rig, at_most(400)))
+
+
+def paced(rig: Rig, result: Result) -> None:
+    """The small call at about 50 a second."""
+    rig.small(calls.small())
+    subjects: Subjects = {
+        "clserve": lambda: partial(rig.client, 1, SMALL_BYTES, *rig.clserve.http_way(), env=PACE),
+        "peer": lambda: rig.peer(SMALL_BYTES, 1, **PACE),
+        "host": lambda: partial(
+            rig.client, 1, SMALL_BYTES, "opencl", rig.options.device_type, env=PACE
+        ),
+    }
+    compare(rig, result, subjects)
+    result.row("small call, paced", "µs", at_most(result.median("peer", "µs"), reason="the peer"))
+
+
+def resident(rig: Rig, result: Result) -> None:
+    """The small call on resident inputs, against the same with its data."""
+    subjects: Subjects = {
+        "clserve": lambda: rig.small(rig.clserve.on_resident()),
+        "clserve, with data": lambda: rig.small(calls.small()),
+    }
+    compare(rig, result, subjects)
+    target = at_most(result.median("clserve, with data", "µs"), reason="the call with data")
+    result.row("small call on resident buffers", "µs", target)
+
+
+def function(rig: Rig, result: Result) -> None:
+    """The small call as a call of a function, against the same with its source."""
+    rig.clserve.publish()
+    subjects: Subjects = {
+        "clserve": lambda: rig.small(calls.function_call()),
+        "clserve, with source": lambda: rig.small(calls.small()),
+    }
+    compare(rig, result, subjects)
+    target = at_most(result.median("clserve, with source", "µs"), reason="the call with source")
+    result.row("function call", "µs", target)
+    result.row("function call", "µs, p99")
 
 
 def four(rig: Rig, result: Result) -> None:
@@ -105,7 +90,7 @@ def four(rig: Rig, result: Result) -> None:
         "echo": lambda: rig.echo(4),
     }
     compare(rig, result, subjects)
-    target = at_least(3 * result.median("peer", "calls/s"), reason="3 times the peer")
+    target = at_least(4 * result.median("peer", "calls/s"), reason="4 times the peer")
     result.row("small calls, 4 clients", "calls/s", target)
     result.row("small calls, 4 clients", "µs, p99")
 
@@ -114,12 +99,24 @@ def many(rig: Rig, result: Result) -> None:
     """Small calls from 32 clients of one tenant."""
     subjects: Subjects = {
         "clserve": lambda: rig.small(calls.small(), MANY_CLIENTS),
+        "clserve, untimed": lambda: rig.small(calls.small(timing=False), MANY_CLIENTS),
         "host": lambda: rig.host(SMALL_BYTES),
         "echo": lambda: rig.echo(MANY_CLIENTS),
     }
     compare(rig, result, subjects)
     title = f"small calls, {MANY_CLIENTS} clients"
-    result.row(title, "calls/s", on_gpu(rig, at_least(22_000)))
+    result.row(
+        title,
+        "calls/s",
+        on_gpu(rig, at_least(40_000)),
+        {name: name for name in ("clserve", "host", "echo")},
+    )
+    result.row(
+        f"{title}, `timing` false",
+        "calls/s",
+        on_gpu(rig, at_least(80_000)),
+        {"clserve": "clserve, untimed"},
+    )
     result.row(title, "µs, p99", subjects={"clserve": "clserve", "echo": "echo"})
 
 
@@ -139,7 +136,7 @@ def tenants(rig: Rig, result: Result) -> None:
     """Small calls from 32 clients of 4 tenants."""
     compare(rig, result, {"clserve": lambda: rig.small(calls.small(), MANY_CLIENTS, TENANTS)})
     title = f"small calls, {MANY_CLIENTS} clients of {TENANTS} tenants"
-    result.row(title, "calls/s", on_gpu(rig, at_least(18_000)))
+    result.row(title, "calls/s", on_gpu(rig, at_least(25_000)))
     result.row(title, "µs, p99")
 
 
@@ -197,7 +194,7 @@ def bulk(rig: Rig, result: Result) -> None:
         "TCP": lambda: rig.tcp(BULK_BYTES),
     }
     compare(rig, result, subjects)
-    faster = at_most(result.median("peer", "ms") / 1.5, reason="1.5 times as fast as the peer")
+    faster = at_most(result.median("peer", "ms") / 2, reason="2 times as fast as the peer")
     result.row("bulk call", "ms", faster)
     most = at_least(0.75 * result.median("TCP", "GB/s"), reason="75% of TCP")
     result.row("bulk call, bytes both ways", "GB/s", on_gpu(rig, most))
@@ -213,6 +210,35 @@ def eight(rig: Rig, result: Result) -> None:
     compare(rig, result, subjects)
     target = at_least(3 * result.median("clserve, one client", "GB/s"), reason="3 times one client")
     result.row("bulk calls, 8 clients", "GB/s", on_gpu(rig, target))
+
+
+def library(rig: Rig, result: Result, language: str, program: Command) -> None:
+    """A library's small call against a bare HTTP request, and its bulk call against C's."""
+    subjects: Subjects = {
+        "clserve, small": lambda: rig.library(program, SMALL_BYTES, "library"),
+        "bare": lambda: rig.library(program, SMALL_BYTES, "bare"),
+        "clserve, bulk": lambda: rig.library(program, BULK_BYTES, "library"),
+        "C": lambda: rig.bulk(rig.clserve, BULK_BYTES),
+    }
+    compare(rig, result, subjects)
+    near = at_most(1.3 * result.median("bare", "µs"), reason="1.3 times a bare request")
+    shown = {"clserve": "clserve, small", "bare request": "bare"}
+    result.row(f"small call from {language}", "µs", near, shown)
+    near = at_most(result.median("C", "ms") / 0.8, reason="80% of the C client's speed")
+    shown = {"clserve": "clserve, bulk", "C client": "C"}
+    result.row(f"bulk call from {language}", "ms", near, shown)
+
+
+def python(rig: Rig, result: Result) -> None:
+    """The small and the bulk call through the Python package."""
+    library(rig, result, "Python", [sys.executable, "-m", "benchmark.python_client"])
+
+
+def java(rig: Rig, result: Result) -> None:
+    """The small and the bulk call through the Java library."""
+    # A heap that shrinks gives back each output's pages, and must touch them afresh for the next.
+    options = ["-Xms1g", "-cp", f"{rig.kit}:{rig.options.jar}"]
+    library(rig, result, "Java", [jdk("java"), *options, "JavaClient"])
 
 
 def first(rig: Rig, result: Result) -> None:
@@ -242,7 +268,7 @@ def crash(rig: Rig, result: Result) -> None:
     """The same tenant's next call after its kernel crashed, against a new host process."""
     service, request = rig.clserve, calls.small()
     # Tenants take turns, because the server slows down one that keeps crashing.
-    turns = itertools.cycle(range(len(service.keys)))
+    turns = itertools.cycle(range(len(service.clients)))
 
     def load() -> Figures:
         tenant = next(turns)
@@ -261,12 +287,21 @@ def crash(rig: Rig, result: Result) -> None:
     result.row("next call after a crash", "ms", on_gpu(rig, at_most(50)))
 
 
-def after(rig: Rig, result: Result) -> None:
-    """Resident memory and CPU at rest, of the server that took the load of the measures before."""
-    resting(rig, result, rig.clserve)
-    result.row("after the load: server, resident", "MiB", subjects={"clserve": "server"})
-    result.row("after the load: largest worker, resident", "MiB", subjects={"clserve": "worker"})
-    result.row("after the load: server and workers", "% of a core", subjects={"clserve": "cpu"})
+def loops(rig: Rig, result: Result) -> None:
+    """The sort and the elimination of the examples, each as one request, against a host program."""
+    is_gpu = rig.options.device_type == "gpu"
+    keys, rows = (1 << 24, 8192) if is_gpu else (1 << 16, 256)
+    algorithms.warm_up(rig)
+    for algorithm in (algorithms.gauss(rows), algorithms.sort(keys)):
+        names = {subject: f"{subject}, {algorithm.name}" for subject in ("clserve", "host")}
+        subjects: Subjects = {
+            names["clserve"]: partial(algorithms.on_clserve, rig, algorithm),
+            names["host"]: partial(algorithms.on_host, rig, algorithm),
+        }
+        compare(rig, result, subjects)
+        target = at_most(1.2 * result.median(names["host"], "ms"), reason="1.2 times the host")
+        result.row(algorithm.title, "ms", on_gpu(rig, target), names)
+        result.row(algorithm.title, "ms, with transfers", subjects=names)
 
 
 def flat(rig: Rig, result: Result) -> None:
@@ -286,11 +321,22 @@ def flat(rig: Rig, result: Result) -> None:
         result.row(title, "ns/byte", None if name == smallest else target, {"clserve": name})
 
 
+def search(rig: Rig, result: Result) -> None:
+    """The points that a search tries to get within 5% of the best, replayed on recorded times."""
+    guided, random = partial(rig.replay, "guided"), partial(rig.replay, "random")
+    result.alternate({"clserve": lambda: guided, "random": lambda: random}, rounds=1)
+    title = "`guided` search, to within 5% of the best"
+    tenth = at_most(result.rounds["clserve"][0]["valid"] // 10, reason="a tenth of all")
+    result.row(title, "points, 9 of 10 seeds", tenth)
+    half = at_most(result.median("random", "points, median") / 2, reason="half of `random`")
+    result.row(title, "points, median", half)
+
+
 # In the order of a run. Those that start their own server come first, while nothing else runs.
-OWN_SERVER = (ready, idle, flat)
-NO_GPU_TARGET = (four, json, after)
+OWN_SERVER = (ready, idle, cold, flat)
+NO_GPU_TARGET = (four, json, after, search)
 MEASURES = {
     measure.__name__: measure
-    for measure in (*OWN_SERVER, small, four, many, json, tenants, beside, bulk, eight)
-    + (first, crash, after)
+    for measure in (*OWN_SERVER, small, paced, resident, function, four, many, json, tenants)
+    + (beside, bulk, eight, loops, python, java, driver, first, crash, after, search)
 }

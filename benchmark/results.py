@@ -4,9 +4,10 @@ import math
 import sys
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import partial
 from statistics import median
 
-from .rig import Figures, Load
+from .rig import Figures, Load, Rig
 
 # Each gets a subject ready, and gives its load, or None where the subject is not installed.
 Subjects = Mapping[str, Callable[[], Load | None]]
@@ -14,12 +15,16 @@ Subjects = Mapping[str, Callable[[], Load | None]]
 UNITS = {
     "µs": ("median_us", 1.0),
     "µs, p99": ("p99_us", 1.0),
+    "µs, on a new worker": ("new_worker_us", 1.0),
     "ms": ("median_us", 1e-3),
+    "ms, with transfers": ("with_transfers_us", 1e-3),
     "s": ("seconds", 1.0),
     "calls/s": ("per_second", 1.0),
     "GB/s": ("gb_per_second", 1.0),
     "ns/byte": ("ns_per_byte", 1.0),
     "MiB": ("mib", 1.0),
+    "points, median": ("median_points", 1.0),
+    "points, 9 of 10 seeds": ("p90_points", 1.0),
     "% of a core": ("cpu_percent", 1.0),
 }
 
@@ -104,6 +109,20 @@ class Result:
             ours = shown["clserve"].median
             met = ours <= target.bound if target.at_most else ours >= target.bound
         self.rows.append(Row(title, unit, shown, target, met))
+
+
+at_most = partial(Target, at_most=True)
+at_least = partial(Target, at_most=False)
+
+
+def on_gpu(rig: Rig, target: Target) -> Target | None:
+    return target if rig.options.device_type == "gpu" else None
+
+
+def compare(rig: Rig, result: Result, subjects: Subjects) -> None:
+    if rig.options.alone:
+        subjects = {name: each for name, each in subjects.items() if name.startswith("clserve")}
+    result.alternate(subjects, rig.options.rounds)
 
 
 def number(value: float) -> str:

@@ -4,7 +4,7 @@ import contextlib
 import json
 import math
 import os
-import socket
+import string
 import sys
 import tempfile
 import time
@@ -12,11 +12,22 @@ from argparse import Namespace
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
-from urllib.parse import urlsplit
+
+from harness import SAFETENSORS, Client
+from harness.processes import (
+    PATIENCE_SECONDS,
+    Command,
+    build_c,
+    compiler_seconds,
+    free_port,
+    jdk,
+    listening,
+    output,
+)
+from harness.server import launched
 
 from . import calls, tools
-from .calls import EXECUTIONS, Request, Service
-from .processes import Command, compiler_seconds, free_port, listening, output, until
+from .calls import Request, Service
 
 # One round's figures, by name.
 Figures = dict[str, float]
@@ -58,58 +69,53 @@ class Rig:
 
     @cached_property
     def client_program(self) -> Path:
-        tools.build_client(self.scratch / "client")
-        return self.scratch / "client"
+        return self.program("client", "opencl", "sockets")
+
+    @cached_property
+    def loops_program(self) -> Path:
+        return self.program("loops")
+
+    def program(self, name: str, *parts: str) -> Path:
+        sources = [tools.SOURCES / f"{part}.c" for part in (name, *parts, "device", "support")]
+        build_c(self.scratch / name, *sources)
+        return self.scratch / name
 
     @contextlib.contextmanager
     def serving(self, name: str, *jvm: str, tenants: int = TENANTS) -> Iterator[Service]:
         """A new clserve with an empty data folder, once it is ready."""
-        port = free_port()
-        keys = [os.urandom(16).hex() for _ in range(tenants)]
-        settings = {
-            "server.port": port,
-            "clserve.data-dir": tempfile.mkdtemp(dir=self.scratch),
-            "clserve.device-type": self.options.device_type,
-            **{f"clserve.auth.keys.t{tenant}": key for tenant, key in enumerate(keys)},
-        }
-        if self.options.peer:
-            settings["clserve.confinement.readable"] = self.options.peer_home
-        settings |= dict(each.lstrip("-").split("=", 1) for each in self.options.set)
-        command: list[str | Path] = [
-            tools.jdk("java"),
-            *self.options.jvm,
-            *jvm,
-            "-jar",
-            self.options.jar,
-        ]
-        command += [f"--{setting}={value}" for setting, value in settings.items()]
-        with listening(command, port, self.logs / f"{name}.log"):
-            service = Service(f"http://127.0.0.1:{port}", keys)
-            until(service.is_ready, "clserve to be ready")
-            yield service
+        options, names = self.options, string.ascii_lowercase[:tenants]
+        settings = [f"clserve.data-dir={tempfile.mkdtemp(dir=self.scratch)}"]
+        settings.append(f"clserve.device-type={options.device_type}")
+        if options.peer:
+            settings.append(f"clserve.confinement.readable={options.peer_home}")
+        settings += [each.lstrip("-") for each in options.set]
+        java = [jdk("java"), *options.jvm, *jvm, "-jar", options.jar]
+        with launched(java, settings, names, self.logs / f"{name}.log") as server:
+            yield Service([server.client(tenant) for tenant in names])
 
     @cached_property
     def clserve(self) -> Service:
         if self.options.url:
-            service = Service(self.options.url, self.options.key or ["none"])
+            service = Service([Client(self.options.url, key) for key in self.options.key or ["-"]])
         else:
             service = self.stack.enter_context(self.serving("clserve"))
-        for device in service.get(f"/v1/devices?type={self.options.device_type}")["devices"]:
+        listed = service.client().get("/v1/devices", params={"type": self.options.device_type})
+        for device in listed["devices"]:
             self.devices.add(f"{device['name']} ({device['version']})")
         return service
 
     def forget_dead_server(self) -> None:
         """Lets the next measure start a new server, if the last one took it down."""
-        if "clserve" in vars(self) and not self.clserve.is_ready():
+        if "clserve" in vars(self) and not self.clserve.client().is_ready():
             del self.clserve
 
     @cached_property
     def echo_server(self) -> tuple[str, int]:
         port = free_port()
         class_path = f"{self.kit}:{self.options.jar}"
-        command: Command = [tools.jdk("java"), "-cp", class_path, "Echo", f"--server.port={port}"]
-        pid = self.stack.enter_context(listening(command, port, self.logs / "echo.log"))
-        return f"http://127.0.0.1:{port}", pid
+        command: Command = [jdk("java"), "-cp", class_path, "Echo", f"--server.port={port}"]
+        echo = self.stack.enter_context(listening(command, port, self.logs / "echo.log"))
+        return f"http://127.0.0.1:{port}", echo.pid
 
     def wrk(
         self, url: str, request: Request, expected: bytes, clients: int, keys: Sequence[str]
@@ -126,14 +132,14 @@ class Rig:
         if seconds % 1:
             # wrk counts in whole seconds, but it also reports when it is interrupted.
             command[:0] = ["timeout", "--foreground", "--preserve-status", "-sINT", str(seconds)]
-        command += ["-s", tools.SOURCES / "load.lua", url + EXECUTIONS]
+        command += ["-s", tools.SOURCES / "load.lua", url + request.path]
         command += ["--", body, request.media_type, part, str(clients), *keys]
         return last_line(output(command, {"LD_LIBRARY_PATH": str(self.kit)}, seconds, "wrk"))
 
     def client(
         self, clients: int, size: int, *way: str, env: dict[str, str] | None = None
     ) -> Figures:
-        seconds = self.options.seconds
+        seconds = PATIENCE_SECONDS if "CALLS" in (env or {}) else self.options.seconds
         figures = last_line(
             output([self.client_program, clients, seconds, size, *way], env, seconds)
         )
@@ -161,36 +167,52 @@ class Rig:
 
     def small(self, request: Request, clients: int = 1, tenants: int = 1) -> Load:
         service = self.clserve
-        keys = [service.key(tenant) for tenant in range(tenants)]
-        for tenant in range(tenants):
-            expected = calls.checked_sum(request, service.send(EXECUTIONS, request, tenant)[0])
+        keys = [service.client(tenant).key for tenant in range(tenants)]
+        for client in service.clients[:tenants]:
+            answer = client.execute(request.body, request.media_type, request.path).content
+            expected = calls.checked_sum(request, answer)
 
         def load() -> Figures:
-            return self.wrk(service.url, request, expected, clients, keys)
+            return self.wrk(service.client().url, request, expected, clients, keys)
 
-        name = f"{request.media_type}, {clients} clients, {tenants} tenants"
+        name = f"{request.media_type}, {request.path}, {clients} clients, {tenants} tenants"
         self.warm(name, load, service.pids, self.has_warmed(request.media_type))
         service.settle()
         return load
+
+    def replay(self, strategy: str) -> Figures:
+        java: Command = [jdk("java"), "-cp", f"{self.kit}:{self.options.jar}", "Replay"]
+        recording = tools.SOURCES / "gemm-h100.csv"
+        return dict(json.loads(output([*java, recording, strategy], seconds=120)))
 
     def echo(self, clients: int = 1) -> Load:
         url, pid = self.echo_server
 
         def load() -> Figures:
-            return self.wrk(url, calls.small(), bytes(calls.B), clients, ["none"])
+            return self.wrk(url, calls.small(), calls.B.tobytes(), clients, ["none"])
 
         self.warm(f"echo, {clients} clients", load, lambda: [pid], self.has_warmed("echo"))
         return load
 
     def bulk(self, service: Service, size: int, clients: int = 1, warm: bool = True) -> Load:
-        url = urlsplit(service.url)
-        way = ["http", socket.gethostbyname(url.hostname or ""), str(url.port), service.key(0)]
-
         def load() -> Figures:
-            return self.client(clients, size, *way)
+            return self.client(clients, size, *service.http_way())
 
         if warm:
             self.warm(f"{size >> 20} MiB, {clients} clients", load, service.pids, brief=True)
+        return load
+
+    def library(self, program: Command, size: int, way: str) -> Load:
+        """Calls by a program such as python_client.py."""
+        service, seconds = self.clserve, self.options.seconds
+        command = [*program, str(seconds), size, way, service.client().url, service.client().key]
+
+        def load() -> Figures:
+            return last_line(output(command, seconds=seconds))
+
+        is_brief = size > calls.SMALL_BYTES or self.has_warmed(SAFETENSORS)
+        name = f"{SAFETENSORS}, {size} bytes, {program[-1]} {way}"
+        self.warm(name, load, service.pids, is_brief)
         return load
 
     def host(self, size: int, way: str = "opencl") -> Load:
@@ -204,16 +226,18 @@ class Rig:
     def tcp(self, size: int, clients: int = 1) -> Load:
         return lambda: self.client(clients, size, "tcp")
 
-    def peer(self, size: int, clients: int = 1) -> Load | None:
+    def peer(self, size: int, clients: int = 1, **pace: str) -> Load | None:
+        return self.on_peer(lambda env: self.client(clients, size, "opencl", "cpu", env=env | pace))
+
+    def on_peer(self, program: Callable[[dict[str, str]], Figures]) -> Load | None:
         """A new daemon serves each round, for one that has lost a client stalls for seconds."""
 
         def load() -> Figures:
             port = free_port()
             command = [self.options.peer_home / "bin/pocld", "-a", PEER_ADDRESS, "-p", port]
-            remote = f"{PEER_ADDRESS}:{port}/0"
-            with listening(command, port, self.logs / "peer.log", {"POCL_DEVICES": "cpu"}):
-                env = {"POCL_DEVICES": "remote", "POCL_REMOTE0_PARAMETERS": remote}
-                return self.client(clients, size, "opencl", "cpu", env=env)
+            remote, on_cpu = f"{PEER_ADDRESS}:{port}/0", os.environ | {"POCL_DEVICES": "cpu"}
+            with listening(command, port, self.logs / "peer.log", env=on_cpu):
+                return program({"POCL_DEVICES": "remote", "POCL_REMOTE0_PARAMETERS": remote})
 
         return load if self.options.peer else None
 

@@ -5,30 +5,15 @@
 // The kernel takes (from, to, float NUMBER), and the two buffers change places after each launch.
 // One launch prints its profiled time; more print the time from the first enqueue to the end, with
 // no profiling. With 0 or -1 launches it times the upload or download of GLOBAL floats in memory
-// that the driver pins itself. Each is the median of 9 runs, in microseconds. The few OpenCL
-// functions are declared here, so that no headers need to be installed.
-#include <stdint.h>
+// that the driver pins itself. Each is the median of 9 runs, in microseconds.
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
 
-typedef void* Handle;
-int clGetPlatformIDs(unsigned, Handle*, unsigned*);
-int clGetDeviceIDs(Handle, uint64_t, unsigned, Handle*, unsigned*);
-Handle clCreateContext(void*, unsigned, Handle*, void*, void*, int*);
-Handle clCreateCommandQueue(Handle, Handle, uint64_t, int*);
-Handle clCreateProgramWithSource(Handle, unsigned, char**, size_t*, int*);
-int clBuildProgram(Handle, unsigned, Handle*, const char*, void*, void*);
+#include "../benchmark/device.h"
+
 int clCreateKernelsInProgram(Handle, unsigned, Handle*, unsigned*);
-Handle clCreateBuffer(Handle, uint64_t, size_t, void*, int*);
-int clSetKernelArg(Handle, unsigned, size_t, const void*);
-int clEnqueueNDRangeKernel(Handle, Handle, unsigned, size_t*, size_t*, size_t*, unsigned, Handle*,
-                           Handle*);
 void* clEnqueueMapBuffer(Handle, Handle, unsigned, uint64_t, size_t, size_t, unsigned, Handle*,
                          Handle*, int*);
-typedef int Transfer(Handle, Handle, unsigned, size_t, size_t, void*, unsigned, Handle*, Handle*);
-Transfer clEnqueueWriteBuffer, clEnqueueReadBuffer;
-int clFinish(Handle);
 int clGetEventProfilingInfo(Handle, unsigned, size_t, void*, size_t*);
 
 enum {
@@ -47,16 +32,6 @@ static void check(int status) {
     fprintf(stderr, "OpenCL status %d\n", status);
     exit(1);
   }
-}
-
-static double now_us(void) {
-  struct timespec time;
-  clock_gettime(CLOCK_MONOTONIC, &time);
-  return time.tv_sec * 1e6 + time.tv_nsec / 1e3;
-}
-
-static int ascending(const void* a, const void* b) {
-  return *(const double*)a < *(const double*)b ? -1 : 1;
 }
 
 int main(int argc, char** argv) {
@@ -87,7 +62,7 @@ int main(int argc, char** argv) {
   void* pinned = clEnqueueMapBuffer(queue, clCreateBuffer(context, PINNED, bytes, NULL, NULL), 1,
                                     READ_WRITE, 0, bytes, 0, NULL, NULL, NULL);
 
-  double times[RUNS];
+  float times[RUNS];
   for (int run = 0; run < RUNS; run++) {
     double started = now_us();
     for (int i = 0; i < launches; i++) {
@@ -109,7 +84,6 @@ int main(int argc, char** argv) {
       times[run] = (end - start) / 1e3;
     }
   }
-  qsort(times, RUNS, sizeof(double), ascending);
-  printf("%.1f\n", times[RUNS / 2]);
+  printf("%.1f\n", median(times, RUNS));
   return 0;
 }

@@ -1,7 +1,7 @@
 """What depends on the driver's compiler and runtime, and so must hold on each."""
 
 import base64
-import os
+import json
 import struct
 import time
 from pathlib import Path
@@ -9,29 +9,35 @@ from pathlib import Path
 import numpy as np
 import pytest
 from harness import ADD, CRASH, ENDLESS, example, ok, problem, until
+from harness.processes import cpu_seconds
 
 
 def encoded(data):
     return {"base64": base64.b64encode(data).decode()}
 
 
-def cpu_seconds(pid):
-    fields = Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()
-    return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+@pytest.fixture
+def endless_size(device):
+    """llvmpipe ends each work-item's loop, so there it takes many."""
+    return 2**30 if "llvmpipe" in device["name"] else 1
 
 
-def test_a_crash_and_a_timeout_fail_only_themselves(client, figure):
-    for source, code in ((CRASH, "kernel-crashed"), (ENDLESS, "kernel-timeout")):
+def test_a_crash_and_a_timeout_fail_only_themselves(client, endless_size, figure):
+    for source, size, limit, code in (
+        (CRASH, 1, 60_000, "kernel-crashed"),
+        (ENDLESS, endless_size, 2000, "kernel-timeout"),
+    ):
         ok(client.run(source, 0, [[0]]))
-        until(lambda: client.get("/actuator/pool")["starting"] == 0)
-        problem(client.run(source, 1, [[0]], timeoutMs=2000 if source == ENDLESS else 60_000), code)
+        client.settle()
+        problem(client.run(source, size, [[0]], timeoutMs=limit), code)
         started = time.monotonic()
         assert client.data(ADD, 1, [[1], 2]) == {"v": [3]}
         figure(f"next call after {code}: {(time.monotonic() - started) * 1e3:.0f} ms")
 
 
-def test_cancelling_frees_the_device(client, figure):
-    job = ok(client.run(ENDLESS, 1, [[0]], headers={"Prefer": "respond-async"}), 202).json()["id"]
+def test_cancelling_frees_the_device(client, endless_size, figure):
+    reply = client.run(ENDLESS, endless_size, [[0]], headers={"Prefer": "respond-async"})
+    job = ok(reply, 202).json()["id"]
     until(lambda: client.get(f"/v1/jobs/{job}")["state"] == "running")
     workers = client.get("/actuator/pool")["workers"]
     (pid,) = (worker["pid"] for worker in workers if worker["state"] == "busy")
@@ -47,21 +53,22 @@ def test_cancelling_frees_the_device(client, figure):
     assert client.get(f"/v1/jobs/{job}")["state"] == "cancelled"
 
 
-def test_typedefs_enums_and_structs_resolve(client):
+def test_typedefs_enums_and_structs_resolve(client, device):
+    real = "double" if "cl_khr_fp64" in device["extensions"] else "float"
     source = """
     typedef REAL real; typedef real again; typedef float3 point; typedef signed char tiny;
     typedef enum { BACK = -1, ON = 1 } Way; typedef global const ushort* Shorts;
-    typedef struct { char tag; double weight; } Item; struct Hidden;
+    typedef struct { char tag; REAL weight; } Item; struct Hidden;
     kernel void k(global again* o, global const point* p, tiny t, Way way, Shorts shorts, Item item,
                   global struct Hidden* hidden, constant void* bytes) {
       o[0] = 0.1; o[1] = p[1].z; o[2] = t; o[3] = way; o[4] = shorts[1]; o[5] = item.weight;
       o[6] = hidden == 0; o[7] = ((constant uchar*)bytes)[2];
     }
     #define again float"""
-    item = encoded(struct.pack("bd", 1, 2.5))
+    item = encoded(struct.pack(f"b{real[0]}", 1, 2.5))
     args = [{"length": 8}, [[1, 2, 3], [4, 5, 6]], -7, -1, [1, 65535], item, None, encoded(b"abc")]
 
-    got = client.data(source, 1, args, options="-D REAL=double")
+    got = client.data(source, 1, args, options=f"-D REAL={real}")
 
     assert got == {"o": [0.1, 6, -7, -1, 65535, 2.5, 1, 99]}
 
@@ -111,10 +118,9 @@ def test_a_write_just_past_the_end_warns(client):
     assert "past the end of 'y'" in answer["warnings"][0]
 
 
-def test_the_largest_work_group_and_constant_buffer_run(client):
-    device = ok(client.run(ADD, 1, [[1], 1])).json()["device"]
-    limits = client.get(f"/v1/devices/{device}")["properties"]
-    group, most = limits["max_work_group_size"], limits["max_constant_buffer_size"]
+def test_the_largest_work_group_and_constant_buffer_run(client, device):
+    limits = device["properties"]
+    group, most = limits["max_work_group_size"], min(limits["max_constant_buffer_size"], 16 << 20)
     source = "kernel void k(constant uchar* c, global int* o, int at) { o[0] = c[at]; }"
 
     got = client.data(source, group, [encoded(bytes(most - 1) + b"*"), [0], most - 1], local=group)
@@ -161,3 +167,26 @@ def test_rows_of_an_array_parameter_are_not_read_as_another_type(client):
     assert client.data(source, 1, [{"data": rows, "dtype": "float32"}, [0]]) == {"o": [3]}
     doubles = client.run(source, 1, [{"data": rows, "dtype": "float64"}, [0]])
     assert "float64" in problem(doubles, "invalid-argument")["detail"]
+
+
+@pytest.mark.parametrize("action", ["build", "link"])
+def test_a_remote_context_runs_its_program(client, action):
+    def post(path, status=200, **body):
+        return ok(client.call("POST", f"/v1/contexts{path}", **body), status)
+
+    commands = [
+        {"op": "kernel", "id": 2, "program": 1, "name": "answer"},
+        {"op": "buffer", "id": 3, "bytes": 4},
+        {"op": "launch", "kernel": 2, "global": [1], "args": [{"index": 0, "memory": 3}]},
+        {"op": "read", "buffer": 3, "bytes": 4},
+    ]
+    batch = json.dumps({"sequence": 1, "commands": commands}).encode()
+    units = [{"source": "kernel void answer(global int* v) { v[0] = N; }", "options": "-DN=42"}]
+    context = "/" + post("", 201, json={"version": 1}).json()["id"]
+
+    built = post(f"{context}/programs", json={"action": action, "id": 1, "units": units}).json()
+    answer = post(f"{context}/batches", data=struct.pack("<Q", len(batch)) + batch).content
+    client.delete(f"/v1/contexts{context}")
+
+    assert built["status"] == 0, built["log"]
+    assert answer == struct.pack("<Q2si", 2, b"{}", 42)

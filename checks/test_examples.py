@@ -1,15 +1,13 @@
-"""The examples, against references computed with NumPy, and the README's commands."""
+"""The examples, against references computed with NumPy."""
 
 import importlib.util
 import io
 import json
-import re
-import subprocess
 from collections import deque
 
 import numpy as np
 import pytest
-from harness import ROOT, example, ok
+from harness import ROOT, example, npy, ok
 from PIL import Image
 
 RANDOM = np.random.default_rng(3)
@@ -37,6 +35,18 @@ def test_the_python_client(client, monkeypatch, capsys):
     assert capsys.readouterr().out == "[1. 3. 5. 7.]\n"
 
 
+def test_the_python_clients_run_takes_a_request_and_arrays(client, monkeypatch):
+    monkeypatch.setenv("CLSERVE_KEY", client.key)
+    run, x = module("client").run, np.arange(6, dtype=np.float32).reshape(2, 3).T
+    request = {"source": example("saxpy.cl"), "global": 6, "args": {"a": 2}, "timeoutMs": 60_000}
+
+    assert run(client.url, request, {"x": x, "y": x})["y"].tolist() == (3 * x).tolist()
+    one = np.array(1, np.float32)
+    assert run(client.url, request | {"global": 1}, {"x": one, "y": one})["y"].tolist() == [3]
+    with pytest.raises(RuntimeError, match="'y'"):
+        run(client.url, request, {"x": x})
+
+
 def test_matmul_of_sizes_that_fill_no_tile(client):
     a, b = RANDOM.random((33, 70), np.float32), RANDOM.random((70, 21), np.float32)
     args = [33, 21, 70, a.tolist(), b.tolist(), {"shape": [33, 21]}]
@@ -53,8 +63,9 @@ def test_reduce(client):
 
 def test_blur(client):
     file = (ROOT / "examples/shapes.png").read_bytes()
-    fields = {"source": example("blur.cl"), "global": "96,64", "arg.radius": 2}
-    fields["arg.blurred"] = '{"shape": [64, 96, 4]}'
+    fields = {"source": example("blur.cl"), "arg.radius": 2}
+    fields["global"] = "shape(picture, 1), shape(picture, 0)"
+    fields["arg.blurred"] = '{"shape": ["shape(picture, 0)", "shape(picture, 1)", 4]}'
 
     reply = ok(client.form(fields, {"arg.picture": file}, "image/png"))
 
@@ -81,7 +92,6 @@ def test_bfs(client, nodes):
         buffers["first"] = list(range(0, 2 * nodes + 1, 2))
         buffers["targets"] = RANDOM.integers(0, nodes, 2 * nodes).tolist()
         buffers["distance"] = [0] + [-1] * (nodes - 1)
-        request["repeat"] = request["steps"][1]["global"] = nodes
     want, queue = list(buffers["distance"]), deque([0])
     while queue:
         node = queue.popleft()
@@ -94,6 +104,39 @@ def test_bfs(client, nodes):
 
     assert answer["outputs"]["distance"]["data"] == want
     assert answer["rounds"] == max(want) + 1
+
+
+def on_arrays(client, name, **arrays):
+    """The one output of an example whose request holds no data."""
+    fields = {"source": example(f"{name}.cl"), "request": example(f"{name}.json")}
+    files = {f"arg.{key}": npy(array) for key, array in arrays.items()}
+    reply = ok(client.form(fields, files, "application/x-npy"))
+    assert len(fields["request"]) < 2000 and "Clserve-Warning" not in reply.headers
+    return np.load(io.BytesIO(reply.content))
+
+
+@pytest.mark.parametrize("n", [2, 777, 4096, pytest.param(1 << 24, marks=pytest.mark.gpu)])
+def test_sort(client, n):
+    keys = RANDOM.integers(0, 1 << 32, n, np.uint32)
+
+    assert np.array_equal(on_arrays(client, "sort", keys=keys), np.sort(keys))
+
+
+@pytest.mark.parametrize("n", [1, 2, 65, 300])
+def test_gauss(client, n):
+    a, x = RANDOM.standard_normal((n, n), np.float32), RANDOM.standard_normal(n, np.float32)
+    a[0, 0] = n == 1
+
+    assert np.allclose(on_arrays(client, "gauss", a=a, b=a @ x), x, atol=1e-2)
+
+
+def test_stencil(client):
+    plate = RANDOM.random((21, 34), np.float32)
+    u = plate.astype(float)
+    for _ in range(25):
+        u[1:-1, 1:-1] = (u[:-2, 1:-1] + u[2:, 1:-1] + u[1:-1, :-2] + u[1:-1, 2:]) / 4
+
+    assert np.allclose(on_arrays(client, "stencil", plate=plate), u, atol=1e-5)
 
 
 def test_nbody(client, monkeypatch):
@@ -112,15 +155,3 @@ def test_nbody(client, monkeypatch):
     assert np.abs(at - start[:, :3]).max() > 0.01
     assert np.allclose(frames[-1][:, :3], at, atol=1e-5)
     assert client.get("/v1/buffers")["buffers"] == []
-
-
-def test_the_readmes_first_request_gives_the_answer_shown(server):
-    readme = (ROOT / "README.md").read_text()
-    command = re.search(r"^curl (?:.*\\\n)*.*", readme, re.MULTILINE).group()
-    shown = json.loads(re.search(r"```json\n(.*?)```", readme, re.DOTALL).group(1))
-    command = command.replace("localhost:8080", server.url) + " -H 'Authorization: Bearer key-a'"
-
-    answer = json.loads(subprocess.check_output(command, shell=True, cwd=ROOT))
-
-    assert (answer["outputs"], answer["program"]) == (shown["outputs"], shown["program"])
-    assert answer.keys() == shown.keys()

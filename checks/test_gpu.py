@@ -1,6 +1,5 @@
 """What only a GPU can show: its speed, its size, and its being the default."""
 
-import os
 import subprocess
 import time
 from statistics import median
@@ -9,6 +8,7 @@ import harness
 import numpy as np
 import pytest
 from harness import ADD, example, ok, problem
+from harness.processes import build_c
 
 pytestmark = pytest.mark.gpu
 GIB = 1 << 30
@@ -23,9 +23,7 @@ BURN = """kernel void burn(global const float* from, global float* to, float rou
 def host(tmp_path_factory):
     """Runs the plain host program, and returns its microseconds."""
     program = tmp_path_factory.mktemp("host") / "host"
-    folders = [f"-L{path}" for path in os.environ.get("LD_LIBRARY_PATH", "").split(":") if path]
-    source = harness.ROOT / "checks/host.c"
-    subprocess.run(["cc", "-O2", source, "-o", program, *folders, "-l:libOpenCL.so.1"], check=True)
+    build_c(program, harness.ROOT / "checks/host.c", harness.ROOT / "benchmark/support.c")
     return lambda *arguments: float(subprocess.check_output([program, *map(str, arguments)]))
 
 
@@ -50,7 +48,7 @@ def test_a_large_matrix_product_matches_numpy(client, figure):
     assert error < 5e-3 and answer["warnings"] == []
 
 
-def test_pinned_transfers_reach_45_gb_per_second(client, host, figure):
+def test_transfers_reach_nine_tenths_of_a_host_programs_speed(client, host, figure):
     v = np.arange(64 << 20, dtype=np.int32)
     request = {"source": ADD, "global": v.size, "args": {"n": 1}}
     timings = []
@@ -65,7 +63,7 @@ def test_pinned_transfers_reach_45_gb_per_second(client, host, figure):
     )
     best = [round(v.nbytes / 1e3 / host(BURN, v.size, 0, mode), 1) for mode in (0, -1)]
     figure(f"256 MiB: up {up:.1f} GB/s, down {down:.1f} GB/s; host program {best}")
-    assert min(up, down) >= 45, f"a plain host program reaches {best} on this machine"
+    assert up >= 0.9 * best[0] and down >= 0.9 * best[1]
 
 
 def test_kernel_time_agrees_with_a_host_program(client, host, figure):

@@ -5,7 +5,7 @@ import io
 import numpy as np
 import pytest
 from harness import npy, ok, problem
-from PIL import Image, ImageCms
+from PIL import Image, ImageCms, ImageOps
 
 TYPES = {"int8": "char", "uint8": "uchar", "int16": "short", "uint16": "ushort", "int32": "int"}
 TYPES |= {"uint32": "uint", "int64": "long", "uint64": "ulong", "float16": "half"}
@@ -123,6 +123,17 @@ def test_deep_shallow_and_palette_pngs(client):
         file = saved(image, "png", **options)
         want = np.atleast_3d(Image.open(io.BytesIO(file)).convert(mode))
         assert np.array_equal(loaded(echo(client, "uchar", file)), want)
+
+
+@pytest.mark.parametrize("format", ["jpeg", "png"])
+def test_pictures_are_turned_as_pillow_turns_them(client, format):
+    smooth = Image.fromarray(noise(4, 6, 3)).resize((48, 32), Image.Resampling.BICUBIC)
+    for orientation in range(1, 9):
+        exif = Image.Exif()
+        exif[0x0112] = orientation
+        file = saved(smooth, format, exif=exif)
+        want = np.array(ImageOps.exif_transpose(Image.open(io.BytesIO(file)))).astype(int)
+        assert np.abs(loaded(echo(client, "uchar", file)) - want).max() <= 2
 
 
 def test_jpeg_matches_pillow(client):

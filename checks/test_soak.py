@@ -3,7 +3,6 @@
 import contextlib
 import os
 import random
-import re
 import signal
 import socket
 import time
@@ -16,6 +15,7 @@ from urllib.parse import urlsplit
 import harness
 import numpy as np
 from harness import ADD, CRASH, ENDLESS, ok, problem, until
+from harness.processes import status
 
 
 def good_json(client, chance):
@@ -79,15 +79,14 @@ BAD = [crash, endless, bad_build, killed_worker, dropped_connection]
 
 def reading(pid):
     process = Path(f"/proc/{pid}")
-    status = (process / "status").read_text()
     children = 0
     for task in (process / "task").iterdir():
         with contextlib.suppress(FileNotFoundError, ProcessLookupError):
             children += len((task / "children").read_text().split())
     return {
-        "MiB": int(re.search(r"VmRSS:\s+(\d+)", status).group(1)) // 1024,
+        "MiB": status(pid, "VmRSS") // 1024,
         "descriptors": len(os.listdir(process / "fd")),
-        "threads": int(re.search(r"Threads:\s+(\d+)", status).group(1)),
+        "threads": status(pid, "Threads"),
         "processes": children,
     }
 

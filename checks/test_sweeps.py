@@ -1,5 +1,6 @@
 """Tunes the example's matrix product with faulty variants mixed in, and confirms the winner."""
 
+import csv
 import itertools
 import json
 import time
@@ -7,7 +8,9 @@ from statistics import median
 
 import numpy as np
 import pytest
-from harness import example, npy, ok
+from harness import ROOT, example, npy, ok
+
+from benchmark.record_gemm import valid_points
 
 PLAIN = """kernel void matmul(int m, int n, int k, global const float* a, global const float* b,
                    global float* c) {
@@ -30,13 +33,13 @@ FAULTY = example("matmul-tunable.cl").replace("  float sums[", PLANTED + "  floa
 
 
 class Product:
-    """Two random matrices of one size, and the example's sweep for that size."""
+    """Two random matrices of one size, and the example's sweep."""
 
     def __init__(self, client, n):
         self.client = client
         self.a, self.b = np.random.default_rng(9).standard_normal((2, n, n), np.float32)
         self.c = (self.a.astype(np.float64) @ self.b.astype(np.float64)).astype(np.float32)
-        self.request = json.loads(example("matmul-sweep.json").replace("2048", str(n)))
+        self.request = json.loads(example("matmul-sweep.json"))
         self.args = self.request["execution"]["args"]
 
     def sweep(self, source, request, expect=True):
@@ -99,6 +102,33 @@ def test_the_examples_sweep_is_verified_against_its_unvaried_kernel(client):
 
     assert (report["reference"], report["best"]["index"]) == ("execution", 0)
     assert product.best_time(PLAIN, {"local": [[16, 16]]}) > 0
+
+
+def test_the_examples_search_finds_a_winner_that_runs_by_itself(client, device_type, figure):
+    n, variants = (2048, 100) if device_type == "gpu" else (256, 1)
+    product = Product(client, n)
+    request = json.loads(example("gemm-search.json"))
+    request["search"]["maxVariants"] = variants
+
+    report = product.sweep(example("gemm.cl"), request | {"runs": 3})
+
+    assert report["space"] == {"points": 5184, "valid": 2184, "tried": variants}
+    assert {row["status"] for row in report["results"]} == {"ok"}, report
+    winner = request["execution"] | report["best"]["execution"] | {"source": example("gemm.cl")}
+    outputs, _ = client.tensors(winner, {"a": product.a, "b": product.b})
+    assert np.abs(outputs["c"] - product.c).max() < 5e-3
+    figure(
+        f"guided search of {variants} variants of gemm.cl at {n}^2 in "
+        f"{report['totalUs'] / 1e6:.1f} s: {winner['options']} wins with "
+        f"{microseconds(report['best']):.0f} us"
+    )
+
+
+def test_the_recording_has_each_valid_point_of_the_examples_search():
+    rows = csv.DictReader((ROOT / "benchmark/gemm-h100.csv").read_text().splitlines())
+    recorded = [tuple(map(int, list(row.values())[:-1])) for row in rows]
+
+    assert sorted(recorded) == sorted(tuple(point.values()) for point in valid_points(2048))
 
 
 @pytest.mark.gpu

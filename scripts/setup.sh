@@ -13,13 +13,13 @@ fail() {
 has() { command -v "$1" >/dev/null; }
 
 as_root() {
-  if [ "$(id -u)" = 0 ]; then "$@"; else has sudo && sudo "$@"; fi
+  if [ "$(id -u)" = 0 ]; then "$@"; else has sudo && sudo ${IN_BACKGROUND:+-n} "$@"; fi
 }
 
 apt_ready() {
   has apt-get || return 1
   [ -n "${APT_UPDATED:-}" ] || as_root apt-get update -qq >&2 || return 1
-  APT_UPDATED=1
+  export APT_UPDATED=1
 }
 
 # Installs those of the Debian packages that are missing.
@@ -135,6 +135,12 @@ need_prometheus() {
   done
 }
 
+need_haproxy() {
+  export PATH="$PATH:$TOOLS/haproxy/usr/sbin:/usr/sbin"
+  has haproxy || { libraries_of haproxy && unpack haproxy haproxy; } ||
+    fail "put haproxy on the PATH by hand, and run this again"
+}
+
 maven() {
   need mvn maven
   # Maven's own libraries make JDK 25 warn.
@@ -144,28 +150,71 @@ maven() {
 
 # Builds target/clserve.jar, unless it is newer than all that goes into it.
 need_jar() {
+  # scripts/test has built it, and servers are running from it.
+  [ -z "${TEST_SERVER_OPTIONS:-}" ] || return 0
   if [ ! -f target/clserve.jar ] || [ -n "$(find pom.xml openapi.yaml examples src/main -newer target/clserve.jar -print -quit)" ]; then
     say "building target/clserve.jar"
     maven -q package -Dmaven.test.skip >&2
   fi
 }
 
-# Puts a Python with the libraries of the examples and checks, and its linters, first on the PATH.
-need_python() {
-  local packages=(numpy safetensors requests pillow pytest ruff mypy types-requests)
-  local home="$TOOLS/python"
-  if [ "$(cat "$home/.packages" 2>/dev/null)" != "${packages[*]}" ]; then
-    say "installing into $home: ${packages[*]}"
-    rm -rf "$home"
-    if has micromamba; then
-      micromamba create -q -y -p "$home" -c conda-forge python=3.12 "${packages[@]}" >&2
-    else
-      apt_install python3-venv || true
-      python3 -m venv "$home" && "$home/bin/pip" install -q "${packages[@]}"
-    fi || fail "install Python 3.10 or later with its venv module, or micromamba, and run this again"
-    echo "${packages[*]}" >"$home/.packages"
+# Makes the ahead-of-time caches in target/aot, unless they are of this jar, JDK and place.
+# Without them the server works too, so target/aot/options is then empty.
+want_aot_caches() {
+  local made_for
+  made_for=$(realpath target && cat "$JAVA_HOME/release")
+  [ ! target/aot/options -nt target/clserve.jar ] || [ "$(cat target/aot/made-for 2>/dev/null)" != "$made_for" ] || return 0
+  say "training the JVM's ahead-of-time caches, which takes half a minute"
+  if ! scripts/make-aot-caches "$JAVA_HOME/bin/java" target/clserve.jar target/aot; then
+    say "that failed, so the server will start more slowly"
+    : >target/aot/options
   fi
-  export PATH="$home/bin:$PATH"
+  echo "$made_for" >target/aot/made-for
+}
+
+# install_python FOLDER VERSION PACKAGE...: into $TOOLS/FOLDER. Without micromamba, the system's version.
+install_python() {
+  local home="$TOOLS/$1" version=$2
+  shift 2
+  [ "$(cat "$home/.packages" 2>/dev/null)" != "$*" ] || return 0
+  say "installing into $home: $*"
+  rm -rf "$home"
+  if has micromamba; then
+    micromamba create -q -y -p "$home" -c conda-forge "python=$version" "$@" >&2
+  else
+    apt_install python3-venv || true
+    python3 -m venv "$home" && "$home/bin/pip" install -q "$@"
+  fi || fail "install Python 3.10 or later with its venv module, or micromamba, and run this again"
+  echo "$*" >"$home/.packages"
+}
+
+# Puts a Python with the libraries of the clients and checks, and its linters, first on the PATH.
+need_python() {
+  install_python python 3.12 numpy safetensors requests pillow pyyaml setuptools wheel pytest ruff mypy \
+    types-requests types-pyyaml
+  export PATH="$TOOLS/python/bin:$PATH"
+}
+
+# The oldest Python and NumPy that the package supports. Only micromamba can choose them.
+want_oldest_python() {
+  has micromamba || return 0
+  install_python oldest-python 3.10 numpy=1.24 pyyaml pip setuptools
+  export OLDEST_PYTHON=$TOOLS/oldest-python/bin/python
+}
+
+# Triton's client has a Python of its own, since it pins versions of its libraries.
+need_triton() { install_python triton 3.12 tritonclient gevent geventhttpclient; }
+
+# The oldest Java that the client library supports.
+need_oldest_java() {
+  local home
+  for home in /usr/lib/jvm/*17* "$TOOLS/jdk-17/lib/jvm"; do
+    [ ! -x "$home/bin/javac" ] || { export OLDEST_JAVA_HOME=$home && return; }
+  done
+  apt_install openjdk-17-jdk-headless ||
+    { has micromamba && micromamba create -q -y -p "$TOOLS/jdk-17" -c conda-forge openjdk=17 >&2; } ||
+    fail "install a JDK 17 under /usr/lib/jvm by hand, and run this again"
+  need_oldest_java
 }
 
 # Puts the console's formatter, linter and type checker first on the PATH.

@@ -1,4 +1,4 @@
-"""Checks of the packaged server from outside, on a device of the type that --device-type names."""
+"""One packaged server for checks/ and clients/, on the type of device that --device-type names."""
 
 import harness
 import pytest
@@ -9,18 +9,21 @@ FIGURES = []
 def pytest_addoption(parser):
     parser.addoption("--device-type", choices=["gpu", "cpu"], default="gpu")
     parser.addoption("--soak-seconds", type=int, default=30)
+    parser.addoption("--kills", type=int, default=2, help="how often to kill a server with jobs")
     parser.addoption("--timed", action="store_true", help="run timed checks on a CPU too")
 
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "gpu: needs a GPU, or measures one")
+    config.addinivalue_line("markers", "triton: needs Triton's client, and runs on a CPU only")
     config.addinivalue_line("markers", "timed: needs a machine that does nothing else")
 
 
 def pytest_collection_modifyitems(config, items):
+    left_out = ["triton"]
     if config.getoption("--device-type") != "gpu":
         left_out = ["gpu"] if config.getoption("--timed") else ["gpu", "timed"]
-        items[:] = [item for item in items if not any(map(item.get_closest_marker, left_out))]
+    items[:] = [item for item in items if not any(map(item.get_closest_marker, left_out))]
 
 
 def pytest_terminal_summary(terminalreporter):
@@ -44,6 +47,21 @@ def server(device_type):
 @pytest.fixture
 def client(server):
     return server.client()
+
+
+@pytest.fixture(scope="session")
+def device(server):
+    """The description of the device that runs requests."""
+    client = server.client()
+    chosen = harness.ok(client.run(harness.ADD, 1, [[1], 1])).json()["device"]
+    return client.get(f"/v1/devices/{chosen}")
+
+
+@pytest.fixture(scope="session")
+def driver(server, device):
+    """The name and version of that device's platform."""
+    platform = server.client().get(f"/v1/platforms/{device['platform']}")
+    return f"{platform['name']} {platform['version']}"
 
 
 @pytest.fixture

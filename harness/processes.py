@@ -7,6 +7,7 @@ import subprocess
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 Command = Sequence[str | Path | int]
 PATIENCE_SECONDS = 120
@@ -43,12 +44,23 @@ def output(
     return done.stdout
 
 
-def until(condition: Callable[[], object], what: str) -> None:
-    deadline = time.monotonic() + PATIENCE_SECONDS
-    while not condition():
+def jdk(program: str) -> Path:
+    return Path(os.environ["JAVA_HOME"], "bin", program)
+
+
+def build_c(program: Path, *sources: Path) -> None:
+    """Compiles a program that calls OpenCL."""
+    folders = [f"-L{path}" for path in os.environ.get("LD_LIBRARY_PATH", "").split(":") if path]
+    output(["cc", "-O2", "-pthread", *sources, "-o", program, *folders, "-l:libOpenCL.so.1"])
+
+
+def until(condition: Callable[[], Any], seconds: float = PATIENCE_SECONDS, what: str = "it") -> Any:
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
         if time.monotonic() > deadline:
-            raise Failure(f"waited {PATIENCE_SECONDS} s for {what}")
+            raise Failure(f"waited {seconds} s for {what}")
         time.sleep(0.02)
+    return result
 
 
 def free_port() -> int:
@@ -59,29 +71,24 @@ def free_port() -> int:
 
 @contextlib.contextmanager
 def listening(
-    command: Command, port: int, log: Path, more_env: Mapping[str, str] | None = None
-) -> Iterator[int]:
-    """Starts a server, and gives its process id once it listens."""
+    command: Command, port: int, log: Path, **popen: Any
+) -> Iterator["subprocess.Popen[bytes]"]:
+    """Starts a server, and gives its process once it listens."""
     with log.open("ab") as file:
-        process = subprocess.Popen(
-            [str(word) for word in command],
-            env={**os.environ, **(more_env or {})},
-            stdin=subprocess.PIPE,
-            stdout=file,
-            stderr=file,
-        )
+        words = [str(word) for word in command]
+        process = subprocess.Popen(words, stdin=subprocess.PIPE, stdout=file, stderr=file, **popen)
 
     def listens() -> bool:
         if process.poll() is not None:
-            raise Failure(f"{log.stem} ended: {log.read_text(errors='replace')[-800:]}")
+            raise Failure(f"{command[0]} ended: {log.read_text(errors='replace')[-800:]}")
         # A connection that only probes would stall PoCL-Remote.
         tables = Path("/proc/net").glob("tcp*")
         rows = (line.split() for table in tables for line in table.read_text().splitlines())
         return any(row[1].endswith(f":{port:04X}") and row[3] == "0A" for row in rows)
 
     try:
-        until(listens, log.stem)
-        yield process.pid
+        until(listens, what=f"port {port} to open")
+        yield process
     finally:
         process.terminate()
         with contextlib.suppress(subprocess.TimeoutExpired):

@@ -1,0 +1,150 @@
+"""The examples that are loops of launches, on clserve and in a host program."""
+
+import contextlib
+import http.client
+import json
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import median
+from typing import Any
+from urllib.parse import urlsplit
+
+import numpy as np
+import safetensors.numpy
+from harness import Client, Failure, example, npy, ok
+from harness.client import tensor_body
+from harness.processes import output
+from numpy.typing import NDArray
+
+from .calls import EXECUTIONS, JSON
+from .rig import Figures, Load, Rig, last_line
+
+Array = NDArray[Any]
+
+
+@dataclass(frozen=True)
+class Algorithm:
+    """An example with its data, and NumPy's result."""
+
+    title: str
+    name: str
+    inputs: dict[str, Array]
+    output: str
+    wanted: Array
+    tolerance: float
+
+    def request(self) -> dict[str, Any]:
+        return {"source": example(f"{self.name}.cl"), **json.loads(example(f"{self.name}.json"))}
+
+    def check(self, result: bytes) -> None:
+        error = np.abs(np.frombuffer(result, self.wanted.dtype) - self.wanted.astype(float)).max()
+        if not error <= self.tolerance:
+            raise Failure(f"the {self.title} differs from NumPy's by {error}")
+
+
+def sort(n: int) -> Algorithm:
+    keys = np.random.default_rng(1).integers(0, 1 << 32, n, np.uint32)
+    return Algorithm(f"sort of {n:,} keys", "sort", {"keys": keys}, "keys", np.sort(keys), 0)
+
+
+def gauss(n: int) -> Algorithm:
+    """Each row has one large value, out of place: float32 suffices, but only with pivoting."""
+    random = np.random.default_rng(1)
+    a = random.standard_normal((n, n), np.float32)
+    a[np.arange(n), random.permutation(n)] += n
+    b = n * random.standard_normal(n, np.float32)
+    x = np.linalg.solve(a, b)
+    return Algorithm(f"elimination at n = {n:,}", "gauss", {"a": a, "b": b}, "x", x, 1e-3)
+
+
+def median_over(seconds: float, call: Callable[[], float]) -> float:
+    end = time.monotonic() + seconds
+    micros = [call()]
+    while time.monotonic() < end:
+        micros.append(call())
+    return median(micros)
+
+
+def on_resident(client: Client, algorithm: Algorithm, seconds: float) -> float:
+    """The microseconds of one request, whose data is on the device already."""
+    request: dict[str, Any] = algorithm.request() | {"outputs": []}
+    arrays = {algorithm.output: np.zeros_like(algorithm.wanted)} | algorithm.inputs
+    with contextlib.ExitStack() as stack:
+        ids: dict[str, str] = {}
+        for name, array in arrays.items():
+            ids[name] = client.create(data=npy(array), params={"device": list(ids.values())[:1]})
+            stack.callback(client.delete, f"/v1/buffers/{ids[name]}")
+        request["buffers"] = {name: {"buffer": buffer} for name, buffer in ids.items()}
+        body = json.dumps(request).encode()
+
+        # Requests would add a millisecond of its own.
+        connection = http.client.HTTPConnection(urlsplit(client.url).netloc)
+        stack.callback(connection.close)
+
+        def send(method: str, path: str, data: bytes, media_type: str) -> float:
+            headers = {"Authorization": f"Bearer {client.key}", "Content-Type": media_type}
+            start = time.perf_counter()
+            connection.request(method, path, data, headers)
+            answer = connection.getresponse()
+            text = answer.read()
+            if answer.status >= 300:
+                raise Failure(f"{path} gave {answer.status}: {text!r}")
+            return (time.perf_counter() - start) * 1e6
+
+        def call() -> float:
+            for name, array in algorithm.inputs.items():
+                path = f"/v1/buffers/{ids[name]}/data"
+                send("PUT", path, array.tobytes(), "application/octet-stream")
+            return send("POST", EXECUTIONS, body, JSON)
+
+        micros = median_over(seconds, call)
+        algorithm.check(ok(client.call("GET", f"/v1/buffers/{ids[algorithm.output]}/data")).content)
+    return micros
+
+
+def warm_up(rig: Rig) -> None:
+    """The requests at full size are too few to warm the server's JIT, so small ones do that."""
+    client, small = rig.clserve.client(), sort(512)
+
+    def load() -> Figures:
+        return {"median_us": on_resident(client, small, rig.options.seconds)}
+
+    rig.warm("loops on resident buffers", load, rig.clserve.pids, brief=False)
+
+
+def on_clserve(rig: Rig, algorithm: Algorithm) -> Load:
+    client, seconds = rig.clserve.client(), rig.options.seconds
+    body = tensor_body(algorithm.request(), algorithm.inputs)
+
+    def with_transfers() -> float:
+        start = time.perf_counter()
+        answer = client.execute(body).content
+        micros = (time.perf_counter() - start) * 1e6
+        algorithm.check(safetensors.numpy.load(answer)[algorithm.output].tobytes())
+        return micros
+
+    def load() -> Figures:
+        return {
+            "median_us": on_resident(client, algorithm, seconds),
+            "with_transfers_us": median_over(seconds, with_transfers),
+        }
+
+    load()
+    return load
+
+
+def on_host(rig: Rig, algorithm: Algorithm) -> Load:
+    inputs, result = Path(rig.scratch, "inputs"), Path(rig.scratch, "result")
+    inputs.write_bytes(b"".join(array.tobytes() for array in algorithm.inputs.values()))
+    seconds, source = rig.options.seconds, example(f"{algorithm.name}.cl")
+    command = [rig.loops_program, rig.options.device_type, seconds, algorithm.name, source]
+    command += [len(algorithm.wanted), inputs, result]
+
+    def load() -> Figures:
+        figures = last_line(output(command, None, seconds))
+        algorithm.check(result.read_bytes())
+        return figures
+
+    return load
