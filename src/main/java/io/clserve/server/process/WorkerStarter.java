@@ -35,6 +35,16 @@ public final class WorkerStarter implements AutoCloseable {
   /** On a CPU, one thread's stack holds the private memory of a whole work-group. */
   private static final long CPU_STACK_BYTES = 128 << 20;
 
+  /** The JIT's options for a process that ends within a second. */
+  private static final List<String> BRIEF_JIT = List.of("-XX:TieredStopAtLevel=1");
+
+  /** A method is compiled after 10 calls rather than 200, which a new worker's first calls show. */
+  private static final List<String> CPU_JIT =
+      List.of("-XX:TieredStopAtLevel=1", "-XX:CompileThresholdScaling=0.05");
+
+  /** The optimising compiler pays where calls take microseconds, and costs memory. */
+  private static final List<String> GPU_JIT = List.of("-XX:TieredStopAtLevel=4");
+
   private final Settings settings;
   private final Sandbox sandbox;
   private final WorkFolder folder;
@@ -99,7 +109,7 @@ public final class WorkerStarter implements AutoCloseable {
       List<String> worker =
           java(
               scratch,
-              device != null && !device.runsOnHost(),
+              device == null ? BRIEF_JIT : device.runsOnHost() ? CPU_JIT : GPU_JIT,
               stackBytes,
               "io.clserve.worker.WorkerMain",
               List.of(
@@ -113,7 +123,7 @@ public final class WorkerStarter implements AutoCloseable {
           new ProcessBuilder(
               java(
                   scratch,
-                  false,
+                  BRIEF_JIT,
                   0,
                   Launcher.class.getName(),
                   Launcher.arguments(socketName, policy, worker)));
@@ -145,14 +155,12 @@ public final class WorkerStarter implements AutoCloseable {
   }
 
   private List<String> java(
-      Path scratch, boolean optimised, long stackBytes, String mainClass, List<String> arguments) {
+      Path scratch, List<String> jit, long stackBytes, String mainClass, List<String> arguments) {
     var command =
         new ArrayList<>(
             List.of(
                 Sandbox.JAVA_HOME.resolve("bin/java").toString(),
                 "-XX:+UseSerialGC",
-                // The optimising compiler pays where calls take microseconds, and costs memory.
-                "-XX:TieredStopAtLevel=" + (optimised ? 4 : 1),
                 "-Xms16m",
                 "-Xmn8m",
                 "-Xmx1g",
@@ -169,6 +177,7 @@ public final class WorkerStarter implements AutoCloseable {
                 "-cp",
                 Sandbox.CLASS_PATH.stream().map(Path::toString).collect(joining(":")),
                 mainClass));
+    command.addAll(1, jit);
     Path cache = settings.workers().aotCache();
     if (cache != null) {
       command.add(1, "-XX:AOTCache=" + cache.toAbsolutePath());
