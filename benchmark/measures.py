@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from statistics import median
 
-from harness.processes import Command, jdk
+from harness.processes import Command, cpu_seconds, jdk
 
 from . import algorithms, calls
 from .calls import SMALL_BYTES
@@ -46,9 +46,17 @@ def small(rig: Rig, result: Result) -> None:
 
 def paced(rig: Rig, result: Result) -> None:
     """The small call at about 50 a second."""
+
+    def load() -> Figures:
+        pids = rig.clserve.pids()
+        before, start = sum(map(cpu_seconds, pids)), time.monotonic()
+        figures = rig.client(1, SMALL_BYTES, *rig.clserve.http_way(), env=PACE)
+        used = sum(map(cpu_seconds, pids)) - before
+        return figures | {"cpu_percent": 100 * used / (time.monotonic() - start)}
+
     rig.small(calls.small())
     subjects: Subjects = {
-        "clserve": lambda: partial(rig.client, 1, SMALL_BYTES, *rig.clserve.http_way(), env=PACE),
+        "clserve": lambda: load,
         "peer": lambda: rig.peer(SMALL_BYTES, 1, **PACE),
         "host": lambda: partial(
             rig.client, 1, SMALL_BYTES, "opencl", rig.options.device_type, env=PACE
@@ -56,6 +64,7 @@ def paced(rig: Rig, result: Result) -> None:
     }
     compare(rig, result, subjects)
     result.row("small call, paced", "µs", at_most(result.median("peer", "µs"), reason="the peer"))
+    result.row("paced: server and workers", "% of a core", subjects={"clserve": "clserve"})
 
 
 def resident(rig: Rig, result: Result) -> None:

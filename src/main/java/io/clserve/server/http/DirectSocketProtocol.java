@@ -1,6 +1,7 @@
 package io.clserve.server.http;
 
 import io.clserve.server.settings.Settings;
+import io.clserve.shared.linux.AdaptiveSpin;
 import io.clserve.shared.linux.Spin;
 import jakarta.servlet.ServletConnection;
 import java.io.IOException;
@@ -23,7 +24,7 @@ public final class DirectSocketProtocol extends Http11NioProtocol {
   private static final int SOCKET_BUFFER_BYTES = 16 << 10;
 
   private final Semaphore spinner = new Semaphore(1);
-  private Spin spin = Spin.NONE;
+  private AdaptiveSpin spin = new AdaptiveSpin(Spin.NONE);
 
   @Component
   record Setup(Settings settings) implements WebServerFactoryCustomizer<TomcatWebServerFactory> {
@@ -32,7 +33,9 @@ public final class DirectSocketProtocol extends Http11NioProtocol {
     public void customize(TomcatWebServerFactory factory) {
       factory.setProtocol(DirectSocketProtocol.class.getName());
       factory.addProtocolHandlerCustomizers(
-          handler -> ((DirectSocketProtocol) handler).spin = settings.workers().serverSpin());
+          handler ->
+              ((DirectSocketProtocol) handler).spin =
+                  new AdaptiveSpin(settings.workers().serverSpin()));
     }
   }
 
@@ -55,6 +58,7 @@ public final class DirectSocketProtocol extends Http11NioProtocol {
       public SocketState service(SocketWrapperBase<?> socket) throws IOException {
         SocketState state;
         do {
+          spin.arrived();
           state = super.service(socket);
         } while (state == SocketState.OPEN && spinForRequest(socket));
         return state;

@@ -1,5 +1,6 @@
 package io.clserve.shared.protocol;
 
+import io.clserve.shared.linux.AdaptiveSpin;
 import io.clserve.shared.linux.Spin;
 import io.clserve.shared.linux.SystemCallException;
 import io.clserve.shared.linux.UnixSocket;
@@ -28,7 +29,7 @@ public final class FrameChannel<I, O> implements AutoCloseable {
   private final MemorySegment sendBuffer = Arena.ofAuto().allocate(BUFFER_BYTES);
   private final MemorySegment receiveBuffer = Arena.ofAuto().allocate(BUFFER_BYTES);
   private final ByteBuffer received = receiveBuffer.asByteBuffer().limit(0);
-  private final Spin spin;
+  private final AdaptiveSpin spin;
   private boolean closed;
 
   /**
@@ -36,7 +37,7 @@ public final class FrameChannel<I, O> implements AutoCloseable {
    */
   public FrameChannel(
       UnixSocket socket, Codec<I> incoming, Codec<O> outgoing, int maxIncomingBytes, Spin spin) {
-    this.spin = spin;
+    this.spin = new AdaptiveSpin(spin);
     this.socket = socket;
     this.incoming = incoming;
     this.outgoing = outgoing;
@@ -103,6 +104,7 @@ public final class FrameChannel<I, O> implements AutoCloseable {
    */
   public I receive(IntConsumer descriptors) throws IOException {
     int length = read(Integer.BYTES, descriptors).getInt();
+    spin.arrived();
     if (length < 0 || length > maxIncomingBytes) {
       throw new IOException("A message of " + length + " bytes is over the limit");
     }
