@@ -115,13 +115,26 @@ public final class Inventory {
                   .map(device -> device.id() + " " + selector.objection(device))
                   .collect(joining("; ", "No device matches: ", ".")));
     }
-    return best.size() == 1
-        ? best.getFirst()
-        : Collections.min(
-            best,
-            Comparator.<Device, Boolean>comparing(device -> device.brokenReason() != null)
-                .thenComparingInt(
-                    device -> device.workers() == null ? Integer.MAX_VALUE : device.pool().load()));
+    return best.size() == 1 ? best.getFirst() : leastBusy(best);
+  }
+
+  /** Each question takes a pool's lock, so none is asked twice. A broken device comes last. */
+  private static Device leastBusy(List<Device> devices) {
+    record Loaded(Device device, int load) {}
+    List<Device> byLoad =
+        devices.stream()
+            .map(
+                device ->
+                    new Loaded(
+                        device,
+                        device.workers() == null ? Integer.MAX_VALUE : device.pool().load()))
+            .sorted(Comparator.comparingInt(Loaded::load))
+            .map(Loaded::device)
+            .toList();
+    return byLoad.stream()
+        .filter(device -> device.brokenReason() == null)
+        .findFirst()
+        .orElse(byLoad.getFirst());
   }
 
   /** The devices that a request without a selector may run on. */
