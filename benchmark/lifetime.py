@@ -3,12 +3,12 @@
 import time
 from functools import partial
 
-from harness.processes import cpu_seconds, resident_mib
+from harness.processes import resident_mib
 
 from . import calls
 from .calls import SMALL_BYTES, Service
 from .results import Result, Subjects, at_most, compare
-from .rig import Figures, Rig
+from .rig import Figures, Rig, with_cpu
 
 # The server's warm-up has ended by then.
 SETTLE_SECONDS = 20
@@ -34,14 +34,12 @@ def resting(rig: Rig, result: Result, service: Service) -> None:
     time.sleep(SETTLE_SECONDS)
     server, *workers = pids = service.pids()
 
-    def cpu() -> Figures:
-        before, start = sum(map(cpu_seconds, pids)), time.monotonic()
+    def wait() -> Figures:
         time.sleep(2 * rig.options.seconds)
-        used = sum(map(cpu_seconds, pids)) - before
-        return {"cpu_percent": 100 * used / (time.monotonic() - start)}
+        return {}
 
     subjects: Subjects = {
-        "cpu": lambda: cpu,
+        "cpu": lambda: partial(with_cpu, pids, wait),
         "server": lambda: lambda: {"mib": resident_mib(server)},
         "worker": lambda: lambda: {"mib": max(map(resident_mib, workers))},
     }

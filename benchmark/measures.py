@@ -11,14 +11,14 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from statistics import median
 
-from harness.processes import Command, cpu_seconds, jdk
+from harness.processes import Command, jdk
 
 from . import algorithms, calls
 from .calls import SMALL_BYTES
 from .driver import driver
 from .lifetime import after, cold, idle, ready
 from .results import Result, Subjects, at_least, at_most, compare, on_gpu
-from .rig import TENANTS, Figures, Load, Rig
+from .rig import TENANTS, Figures, Load, Rig, with_cpu
 
 MIB = 1 << 20
 BULK_BYTES = 64 * MIB
@@ -48,11 +48,8 @@ def paced(rig: Rig, result: Result) -> None:
     """The small call at about 50 a second."""
 
     def load() -> Figures:
-        pids = rig.clserve.pids()
-        before, start = sum(map(cpu_seconds, pids)), time.monotonic()
-        figures = rig.client(1, SMALL_BYTES, *rig.clserve.http_way(), env=PACE)
-        used = sum(map(cpu_seconds, pids)) - before
-        return figures | {"cpu_percent": 100 * used / (time.monotonic() - start)}
+        call = partial(rig.client, 1, SMALL_BYTES, *rig.clserve.http_way(), env=PACE)
+        return with_cpu(rig.clserve.pids(), call)
 
     rig.small(calls.small())
     subjects: Subjects = {

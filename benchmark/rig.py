@@ -19,6 +19,7 @@ from harness.processes import (
     Command,
     build_c,
     compiler_seconds,
+    cpu_seconds,
     free_port,
     jdk,
     listening,
@@ -240,6 +241,14 @@ class Rig:
                 return program({"POCL_DEVICES": "remote", "POCL_REMOTE0_PARAMETERS": remote})
 
         return load if self.options.peer else None
+
+
+def with_cpu(pids: Sequence[int], load: Load) -> Figures:
+    """The load's figures, and the share of a core that these processes used meanwhile."""
+    before, start = sum(map(cpu_seconds, pids)), time.monotonic()
+    figures = load()
+    used = sum(map(cpu_seconds, pids)) - before
+    return figures | {"cpu_percent": 100 * used / (time.monotonic() - start)}
 
 
 def last_line(printed: str) -> Figures:
