@@ -8,7 +8,7 @@ SERVER_OPTIONS="$PWD/target/test-server/options"
 build_for_tests() {
   maven verify -DskipTests
   scripts/make-aot-caches "$JAVA_HOME/bin/java" target/clserve.jar "${SERVER_OPTIONS%/*}" 0
-  printf '"%s"\n' -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:+UnlockDiagnosticVMOptions \
+  printf '"%s"\n' -XX:+UseSerialGC -XX:TieredStopAtLevel=1 -XX:CompileThresholdScaling=1 \
     -XX:-AOTReplayTraining -cp "$PWD/target/clserve.jar" >>"$SERVER_OPTIONS"
 }
 

@@ -43,7 +43,7 @@ public final class WorkerStarter implements AutoCloseable {
       List.of("-XX:TieredStopAtLevel=1", "-XX:CompileThresholdScaling=0.05");
 
   /** The optimising compiler pays where calls take microseconds, and costs memory. */
-  private static final List<String> GPU_JIT = List.of("-XX:TieredStopAtLevel=4");
+  private static final List<String> GPU_JIT = List.of("-XX:CompileThresholdScaling=0.1");
 
   private final Settings settings;
   private final Sandbox sandbox;
