@@ -5,7 +5,7 @@ import time
 
 import numpy as np
 import pytest
-from harness import ADD, ENDLESS, npy, ok, problem, until
+from harness import ADD, npy, ok, problem, until
 
 ASYNC = {"Prefer": "respond-async"}
 FOR_LONG = {"repeat": 10**12, "timeoutMs": 600_000}
@@ -148,7 +148,25 @@ def test_they_wait_for_one_launch_and_100_ms_at_most(client, resident, launch_ms
     assert max(waits) <= launch_ms + 100
 
 
-def test_unrelated_buffers_survive_the_kill_of_an_endless_kernel(client, resident, device):
+HANG_AT = "kernel void k(volatile global int* v, int t) { while (t == 3000 && v[0] == 0) {} }"
+
+
+def hang_at(t):
+    """It leaves the device no compute unit."""
+    return {"global": 1 << 20, "args": [{"buffer": "v"}, t]}
+
+
+# A GPU's driver can make the rescue wait for what is queued behind the launch.
+@pytest.mark.parametrize(
+    "step",
+    [
+        hang_at(3000),
+        pytest.param({"for": "t", "to": 10**6, "steps": [hang_at("t")]}, marks=pytest.mark.gpu),
+        pytest.param({"while": "v", "steps": [hang_at(3000)]}, marks=pytest.mark.gpu),
+    ],
+    ids=["alone", "for", "while"],
+)
+def test_unrelated_buffers_survive_the_kill_of_an_endless_kernel(client, resident, device, step):
     # The second has no guard zone, and the last is saved in two pieces.
     sizes = [16, min(device["properties"]["max_constant_buffer_size"], 8 << 20), 65 << 20]
     arrays = [np.arange(size // 4, dtype=np.int32) for size in sizes]
@@ -158,10 +176,21 @@ def test_unrelated_buffers_survive_the_kill_of_an_endless_kernel(client, residen
         assert not client.get(f"/v1/buffers/{buffer['buffer']}")["restorable"]
     spun = resident(np.int32([0]))
 
-    # It leaves the device no compute unit.
-    problem(client.run(ENDLESS, 1 << 20, [spun], timeoutMs=300), "kernel-timeout")
+    request = {"source": HANG_AT, "buffers": {"v": spun}, "steps": [step], "timeoutMs": 300}
+    problem(client.call("POST", "/v1/executions", json=request), "kernel-timeout")
 
     problem(client.call("GET", data_path(spun)), "buffer-lost")
     for buffer, array in zip(unrelated, arrays, strict=True):
         array[0] += 1
         assert np.array_equal(read(client, buffer), array)
+
+
+def test_a_buffer_that_an_endless_kernel_only_reads_survives_its_kill(client, resident):
+    source = "kernel void k(global const int* a, volatile global int* v) { while (v[0] < a[0]) {} }"
+    read_only = resident(np.zeros(1 << 16, np.int32))
+    client.data(ADD, 1 << 16, [read_only, 1])
+    assert client.data(source, 1, [read_only, [7]]) == {"v": [7]}
+
+    problem(client.run(source, 1, [read_only, [0]], timeoutMs=300), "kernel-timeout")
+
+    assert read(client, read_only).tolist() == [1] * (1 << 16)

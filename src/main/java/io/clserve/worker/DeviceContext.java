@@ -1,5 +1,7 @@
 package io.clserve.worker;
 
+import static java.util.Objects.requireNonNull;
+
 import io.clserve.shared.confinement.RenameEmulation;
 import io.clserve.shared.linux.Libc;
 import io.clserve.shared.linux.Mapping;
@@ -20,6 +22,7 @@ import io.clserve.worker.opencl.Event;
 import io.clserve.worker.opencl.Platform;
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.time.Duration;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -27,6 +30,9 @@ import org.jspecify.annotations.Nullable;
  * All that a worker holds on its device. It lasts as long as the process, whose end releases it.
  */
 final class DeviceContext {
+  private static final int WARM_UP_ROUNDS = 400;
+  private static final long WARM_UP_NANOS = Duration.ofMillis(200).toNanos();
+
   private final Context context;
   private final CommandQueue queue;
   private final Segments segments;
@@ -67,15 +73,23 @@ final class DeviceContext {
         open.maxPackedBytes() == 0
             ? null
             : new PackedRunner(
-                queue, untimed, segments, programs, printf, status, open.maxPackedBytes());
+                queue,
+                untimed,
+                segments,
+                memory,
+                rescuer,
+                programs,
+                printf,
+                status,
+                open.maxPackedBytes());
     if (!device.info().runsOnHost()) {
       warmUp();
     }
   }
 
   /**
-   * Loads the compiler and the code of a run, so that a spare's first caller waits for neither. On
-   * a CPU that would take a second, and much memory.
+   * Loads the compiler, and has the JIT compile the code of a run, so that a spare's first caller
+   * waits for neither. On a CPU that would take a second, and much memory.
    */
   private void warmUp() throws IOException {
     programs.selfTest(queue);
@@ -86,10 +100,11 @@ final class DeviceContext {
             List.of(new Argument.Stored(0)),
             new WorkSize(List.of(1L), List.of(), List.of()));
     var storage = new Storage(Integer.BYTES, Storage.TRANSIENT, null, null, null, true);
-    for (int rounds = 1; rounds <= 2; rounds++) {
-      byte[] run =
-          Command.CODEC.encode(
-              new Command.Run(List.of(storage), List.of(launch), rounds, null, true));
+    var lone = new Command.Run(List.of(storage), List.of(launch), 1, null, true);
+    var repeated = new Command.Run(List.of(storage), List.of(launch), 2, null, true);
+    long end = System.nanoTime() + WARM_UP_NANOS;
+    for (int round = 0; round < WARM_UP_ROUNDS && System.nanoTime() - end < 0; round++) {
+      byte[] run = Command.CODEC.encode(round % 4 == 1 ? repeated : lone);
       var _ =
           Reply.CODEC.encode(
               answer(Command.CODEC.decode(ByteBuffer.wrap(run)), UnixSocket.NO_DESCRIPTOR));
@@ -100,7 +115,11 @@ final class DeviceContext {
     try {
       switch (command) {
         case Command.Run run -> {
-          return packed != null && packed.takes(run) ? packed.run(run) : runner.run(run);
+          Reply reply = packed == null ? null : packed.run(run);
+          return reply == null ? runner.run(run) : reply;
+        }
+        case Command.Pack pack -> {
+          return requireNonNull(packed).run(pack);
         }
         case Command.Resume(long run) -> {
           return runner.resume(run);

@@ -16,6 +16,7 @@ import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
 import java.util.List;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,8 +30,11 @@ final class Rescuer {
   private final Context context;
   private final DeviceMemory memory;
 
-  /** The storage of the run that is on the device. While there is one, no buffer is freed. */
-  private @Nullable List<Stored> running;
+  /**
+   * Says whether the guard zones of the run on the device are intact, reading through the queue
+   * given. While there is a run, no buffer is freed.
+   */
+  private @Nullable Predicate<CommandQueue> running;
 
   Rescuer(Context context, DeviceMemory memory) {
     this.context = context;
@@ -44,8 +48,18 @@ final class Rescuer {
     Thread.ofPlatform().daemon().name("rescuer").start(() -> serve(socket, queue));
   }
 
-  synchronized void allow(List<Stored> storage) {
-    running = storage;
+  void allow(List<Stored> storage) {
+    allow(
+        queue ->
+            storage.stream()
+                .allMatch(
+                    stored ->
+                        !(stored instanceof Stored.InBuffer used)
+                            || isIntact(used.buffer(), queue)));
+  }
+
+  synchronized void allow(Predicate<CommandQueue> areGuardsIntact) {
+    running = areGuardsIntact;
   }
 
   /** Waits for a copy that is under way. */
@@ -81,11 +95,7 @@ final class Rescuer {
     try (var file = Mapping.shared(descriptor, buffer.bytes(), true)) {
       read(buffer, rescue.offset(), file.memory().asSlice(rescue.offset(), rescue.bytes()), queue);
     }
-    return isIntact(buffer, queue)
-        && running.stream()
-            .allMatch(
-                stored ->
-                    !(stored instanceof Stored.InBuffer used) || isIntact(used.buffer(), queue));
+    return isIntact(buffer, queue) && running.test(queue);
   }
 
   private boolean isIntact(DeviceBuffer buffer, CommandQueue queue) {

@@ -126,8 +126,7 @@ final class Runner {
     OpenRun(Command.Run run) {
       this.run = run;
       table = new StorageTable(stored, run);
-      isPipelineAtHome =
-          run.steps().size() > 1 && run.storage().stream().anyMatch(Storage::usesResident);
+      isPipelineAtHome = run.steps().size() > 1 && run.usesResident();
       timer =
           new StepTimer(
               queue,
@@ -151,7 +150,8 @@ final class Runner {
     }
 
     Reply.Ran finish() {
-      if (large || run.steps().size() > 1 || rounds.rounds() > 1) {
+      // On NVIDIA, a read that waits behind a hung launch would hold up the Rescuer's reads.
+      if (large || run.usesResident() || run.steps().size() > 1 || rounds.rounds() > 1) {
         timer.await();
         status.finish();
       }

@@ -19,7 +19,9 @@ import java.util.List;
 final class StepTimer implements AutoCloseable {
   private static final int MAX_PENDING_EVENTS = 32;
   private static final long SHORT_NANOS = 200_000;
-  private static final int MAX_BATCH_STEPS = 2000;
+
+  /** NVIDIA's queue holds about 1,000. A full one blocks the {@link Rescuer}'s reads too. */
+  private static final int MAX_BATCH_STEPS = 500;
 
   /** A request to pause or stop waits for what is enqueued: at most a batch, or one long step. */
   private static final long MAX_BATCH_NANOS = 40_000_000;
@@ -168,6 +170,11 @@ final class StepTimer implements AutoCloseable {
     expectedNanos = 0;
     timedInARow = 0;
     status.setStepsDone(stepsDone);
+  }
+
+  void awaitSteps() {
+    endUntimed();
+    awaitPending();
   }
 
   private void awaitPending() {

@@ -109,6 +109,10 @@ final class StateGauges {
         .description("Time for which at least one execution was on the device")
         .tags(tags)
         .register(registry);
+    FunctionCounter.builder("clserve.packed.executions", pool, it -> it.state().packedRuns())
+        .description("Small executions that shared a round on the device with others")
+        .tags(tags)
+        .register(registry);
     workers(tags, "starting", () -> pool.state().starting());
     for (WorkerState state : WorkerState.values()) {
       workers(

@@ -17,14 +17,9 @@ import java.util.List;
 import java.util.concurrent.Executor;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
-import org.jspecify.annotations.Nullable;
 
-/** Leases one device's workers, each to one request at a time. */
+/** Leases one device's workers, each to one request or {@link Pack} at a time. */
 public final class DevicePool implements AutoCloseable {
-
-  /** How many programs a tenant builds at a time, if that leaves half of the workers to others. */
-  public static final int MAX_BUILDERS =
-      Math.clamp(Runtime.getRuntime().availableProcessors() / 2, 2, 8);
 
   /** Something done under a lease. */
   public interface Work<T> {
@@ -32,6 +27,7 @@ public final class DevicePool implements AutoCloseable {
   }
 
   final DeviceAddress address;
+  final long packBytes;
   private final Settings settings;
   private final Clock clock;
   private final Spin spin;
@@ -41,7 +37,7 @@ public final class DevicePool implements AutoCloseable {
   private final Object lock = new Object();
 
   @GuardedBy("lock")
-  private final WorkerSet workers = new WorkerSet();
+  private final WorkerSet workers;
 
   @GuardedBy("lock")
   private final DeviceHealth health;
@@ -50,7 +46,13 @@ public final class DevicePool implements AutoCloseable {
   private final FairScheduler scheduler;
 
   @GuardedBy("lock")
+  private final Packer packer = new Packer();
+
+  @GuardedBy("lock")
   private boolean recheckPending;
+
+  @GuardedBy("lock")
+  private long gapTimerEndsNanos;
 
   DevicePool(
       DeviceAddress address,
@@ -64,7 +66,10 @@ public final class DevicePool implements AutoCloseable {
     this.settings = settings;
     this.clock = clock;
     this.spin = settings.workers().spinOn(address.info());
+    this.workers = new WorkerSet(maxWorkers);
+    this.gapTimerEndsNanos = clock.nanos();
     this.health = new DeviceHealth(clock.nanos());
+    this.packBytes = settings.workers().packBytesOn(address.info());
     this.supervisor =
         new WorkerSupervisor(
             address,
@@ -96,15 +101,19 @@ public final class DevicePool implements AutoCloseable {
    * @throws WorkerLost if the caller's own kernel or build ended the worker
    */
   public <T> T withWorker(Lease.Request request, Work<T> work) throws InterruptedException {
-    for (int attempt = 1; ; attempt++) {
+    boolean isUnpacked = false;
+    for (int attempt = 1; ; ) {
       try (var lease = new Lease(this, request, clock.nanos())) {
+        lease.isUnpacked = isUnpacked;
         acquire(lease);
         if (request.submission() == null) {
           lease.worker().sendDeferred();
         }
         return work.with(lease);
       } catch (WorkerLost lost) {
-        Retries.requireAnother(lost, attempt, this);
+        Retries.requireAnother(lost, attempt++, this);
+      } catch (Pack.Failure _) {
+        isUnpacked = true;
       }
     }
   }
@@ -139,9 +148,15 @@ public final class DevicePool implements AutoCloseable {
         throw shuttingDown();
       }
       TenantQueue tenant = scheduler.join(lease.request.caller().tenant(), lease.queuedNanos);
-      requireRoom(tenant);
-      tenant.queue(lease.request.role()).add(lease);
-      dispatch();
+      if (!lease.isUnpacked) {
+        requireRoom(tenant);
+      }
+      Deque<Lease> queue = tenant.queue(lease.request.role());
+      queue.add(lease);
+      // A run behind another cannot start yet.
+      if (lease.request.role() != Role.RUN || queue.size() == 1) {
+        dispatch();
+      }
     }
   }
 
@@ -195,6 +210,7 @@ public final class DevicePool implements AutoCloseable {
       health.worked(now);
     }
     scheduler.finished(requireNonNull(pooled.tenant), lease, now);
+    packer.note(lease, now);
     if (pooled.worker.exitReason() == null) {
       pooled.requestId = null;
     }
@@ -234,6 +250,10 @@ public final class DevicePool implements AutoCloseable {
             Math.clamp(settings.workers().spillAfter().toNanos() / 2, 500_000, 50_000_000));
         recheckPending = true;
       }
+      if (scheduler.isKeptIdle(now) && now - gapTimerEndsNanos >= 0) {
+        clock.schedule(this::dispatch, FairScheduler.PACK_GAP_NANOS);
+        gapTimerEndsNanos = now + FairScheduler.PACK_GAP_NANOS;
+      }
     }
   }
 
@@ -254,47 +274,23 @@ public final class DevicePool implements AutoCloseable {
             draining = true;
             break;
           }
-          PooledWorker pooled = workerFor(tenant, lease, now);
+          PooledWorker pooled = workers.workerFor(tenant, lease, now);
           if (pooled == null) {
-            lacking += mayGrow(tenant, role, now) ? makeRoom(tenant, role, lacking + 1, now) : 0;
+            lacking +=
+                workers.mayGrow(tenant, role, now) ? makeRoom(tenant, role, lacking + 1, now) : 0;
             break;
           }
           if (role != Role.BUILD) {
             scheduler.started(tenant, lease, now);
           }
           pooled.setUse(PooledWorker.Use.LEASE, now);
-          pooled.requestId = lease.request.caller().requestId();
           tenant.queue(role).remove(lease);
-          lease.grant(pooled, now);
+          packer.grant(lease, pooled, scheduler.isAlone(), now);
         }
       }
       tenant.shareHome(now);
     }
     return lacking;
-  }
-
-  @GuardedBy("lock")
-  private @Nullable PooledWorker workerFor(TenantQueue tenant, Lease lease, long now) {
-    if (lease.dedicated != null) {
-      // Even if it has ended, which its first command will show.
-      return lease.dedicated.use == PooledWorker.Use.NONE ? lease.dedicated : null;
-    }
-    Role role = lease.request.role();
-    PooledWorker idle = workers.idle(tenant, role);
-    return idle == null && mayGrow(tenant, role, now) ? workers.adoptSpare(tenant, role) : idle;
-  }
-
-  /** Whether the tenant may have one more worker of this role. */
-  @GuardedBy("lock")
-  private boolean mayGrow(TenantQueue tenant, Role role, long now) {
-    int most =
-        switch (role) {
-          case CONTEXT -> 0;
-          case HOME -> 1;
-          case BUILD -> Math.clamp(supervisor.maxWorkers / 2, 2, MAX_BUILDERS);
-          case RUN -> supervisor.maxWorkers;
-        };
-    return workers.count(tenant, role) < most && !tenant.isBackingOff(now);
   }
 
   /**
@@ -355,6 +351,7 @@ public final class DevicePool implements AutoCloseable {
           scheduler.tenants().stream().mapToInt(tenant -> tenant.running.size()).sum(),
           supervisor.starting(),
           scheduler.busy(now),
+          packer.packedRuns(),
           members);
     }
   }

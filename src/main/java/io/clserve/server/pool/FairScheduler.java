@@ -37,6 +37,9 @@ final class FairScheduler {
   /** The longest that a timed run keeps others off the device, or waits for one of them to end. */
   private static final long EXCLUSIVE_NANOS = Duration.ofSeconds(2).toNanos();
 
+  /** How long a tenant keeps its turn after a pack, whose callers come back within this time. */
+  static final long PACK_GAP_NANOS = 300_000;
+
   private final Map<Tenant, TenantQueue> tenants = new HashMap<>();
   private final int lanes;
   private final int maxRunning;
@@ -146,6 +149,9 @@ final class FairScheduler {
   }
 
   boolean mayStart(TenantQueue tenant, Lease.Request request, long now) {
+    if (isKeptFrom(tenant, now)) {
+      return false;
+    }
     int young = 0;
     int allowed = maxRunning;
     boolean awaited = false;
@@ -172,11 +178,31 @@ final class FairScheduler {
             || tenant.usedNanos - leastUsedBesides(tenant, now) <= SLACK_NANOS);
   }
 
+  private boolean isKeptFrom(TenantQueue tenant, long now) {
+    return last != null
+        && !last.equals(tenant)
+        && now - last.lastPackNanos < PACK_GAP_NANOS
+        && last.usedNanos - SLICE_NANOS < tenant.usedNanos;
+  }
+
+  /** Whether the device is idle only because a tenant keeps its turn after a pack. */
+  boolean isKeptIdle(long now) {
+    return running == 0
+        && last != null
+        && now - last.lastPackNanos < PACK_GAP_NANOS
+        && waiting() > 0;
+  }
+
   /** Whether nothing is running whose end a timed run should wait for. */
   boolean isClear(long now) {
     return tenants.values().stream()
         .flatMap(tenant -> tenant.running.stream())
         .allMatch(lease -> now - lease.grantedNanos >= EXCLUSIVE_NANOS);
+  }
+
+  /** Whether just one lease is on the device. */
+  boolean isAlone() {
+    return running == 1;
   }
 
   void started(TenantQueue tenant, Lease lease, long now) {
@@ -198,6 +224,9 @@ final class FairScheduler {
   void finished(TenantQueue tenant, Lease lease, long now) {
     if (tenant.running.remove(lease)) {
       tenant.lastReleaseNanos = now;
+      if (lease.pack != null) {
+        tenant.lastPackNanos = now;
+      }
       tenant.lastHeldNanos = now - lease.grantedNanos;
       long held = virtualTime(now) - lease.grantedVirtualNanos;
       tenant.usedNanos +=

@@ -13,9 +13,9 @@ import java.util.concurrent.CountDownLatch;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A request's place in a device's queue, and then its sole use of a worker. A run that pauses gives
- * the worker back, and waits in the queue again. The pool changes it under its lock. An interrupt
- * cancels it.
+ * A request's place in a device's queue, and then its use of a worker, alone or in a {@link Pack}.
+ * A run that pauses gives the worker back, and waits in the queue again. The pool changes it under
+ * its lock. An interrupt cancels it.
  */
 public final class Lease implements AutoCloseable {
   /** How a lease shares the device. */
@@ -46,6 +46,10 @@ public final class Lease implements AutoCloseable {
   }
 
   final Request request;
+
+  /** Null unless its run could go in a pack. */
+  final @Nullable SmallLaunch small;
+
   long queuedNanos;
   private final DevicePool pool;
   private CountDownLatch woken = new CountDownLatch(1);
@@ -53,6 +57,12 @@ public final class Lease implements AutoCloseable {
   private @Nullable PooledWorker pooled;
   private @Nullable Problem refusal;
   private @Nullable PendingCommand sent;
+
+  /** The runs that its own went with, if any. */
+  @Nullable Pack pack;
+
+  /** Whether it takes the place of a lease whose pack failed, and so must run alone. */
+  boolean isUnpacked;
 
   /** For a remote context, the only worker that will do. */
   @Nullable PooledWorker dedicated;
@@ -75,9 +85,13 @@ public final class Lease implements AutoCloseable {
   /** The device's time for its last run that succeeded, or 0 if none did. */
   long deviceNanos;
 
+  boolean hasPrinted;
+
   Lease(DevicePool pool, Request request, long now) {
     this.pool = pool;
     this.request = request;
+    this.small =
+        request.submission == null ? null : SmallLaunch.of(request.submission, pool.packBytes);
     this.queuedNanos = now;
   }
 
@@ -91,16 +105,10 @@ public final class Lease implements AutoCloseable {
 
   /** If the submission can be sent now, the caller is not woken until that needs it. */
   synchronized void grant(PooledWorker given, long now) {
-    pooled = given;
-    grantedNanos = now;
-    if (hasPaused) {
-      pausedNanos += now - queuedNanos;
-    } else {
-      request.caller.deadline().spend(now - queuedNanos);
-    }
+    assign(given, now);
     try {
-      if (request.submission != null) {
-        sent = given.worker.sendIfReady(request.submission, woken, this::releaseEarly);
+      if (request.submission != null && given.worker.isReadyFor(request.submission)) {
+        sent = given.worker.send(request.submission, woken, this::releaseEarly);
       }
     } catch (OutOfMemoryError _) {
       // It is unknown how much was sent, so the caller must try again with another worker.
@@ -113,14 +121,36 @@ public final class Lease implements AutoCloseable {
     }
   }
 
-  /** The thread that reads the reply passes the worker on, while the caller is still waking. */
-  private void releaseEarly(Reply.Ran ran) {
-    charge(ran);
-    close();
+  /** Grants it as part of a pack, and returns what wakes its caller. */
+  synchronized CountDownLatch grantIn(
+      Pack with, boolean holdsWorker, PooledWorker given, long now) {
+    assign(given, now);
+    pack = with;
+    state = holdsWorker ? State.GRANTED : State.RELEASED;
+    return woken;
   }
 
-  private void charge(Reply.Ran ran) {
-    deviceNanos = Math.max(1, ran.uploadNanos() + ran.kernelNanos() + ran.downloadNanos());
+  private void assign(PooledWorker given, long now) {
+    pooled = given;
+    grantedNanos = now;
+    if (hasPaused) {
+      pausedNanos += now - queuedNanos;
+    } else {
+      request.caller.deadline().spend(now - queuedNanos);
+    }
+  }
+
+  /** The thread that reads the reply passes the worker on, while the caller is still waking. */
+  private void releaseEarly(Reply reply) {
+    if (reply instanceof Reply.Ran ran) {
+      charge(ran);
+      close();
+    }
+  }
+
+  void charge(Reply.Ran ran) {
+    deviceNanos = Math.max(1, ran.deviceNanos());
+    hasPrinted = !ran.stdout().isEmpty();
   }
 
   synchronized void refuse(Problem problem) {
@@ -214,6 +244,9 @@ public final class Lease implements AutoCloseable {
   /** Runs, or waits for the run that was sent with the grant, after which the lease may be over. */
   public Reply run(Submission submission) throws InterruptedException {
     submission.progress().accept(0);
+    if (pack != null) {
+      return pack.await(this);
+    }
     if (sent != null) {
       return worker().await(sent);
     }

@@ -9,6 +9,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param downReason null if the device is up
  * @param busy the time so far for which an execution was on the device
+ * @param packedRuns the executions so far that ran in a {@link Pack}
  */
 public record PoolState(
     @Nullable String downReason,
@@ -16,6 +17,7 @@ public record PoolState(
     int running,
     int starting,
     Duration busy,
+    long packedRuns,
     List<Member> workers) {
   public static final String UNTESTED = "its first test kernel has not run yet";
 

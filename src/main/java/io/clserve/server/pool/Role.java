@@ -13,6 +13,10 @@ public enum Role {
   /** Holds one remote context, and serves nothing else. */
   CONTEXT;
 
+  /** How many programs a tenant builds at a time, if that leaves half of the workers to others. */
+  public static final int MAX_BUILDERS =
+      Math.clamp(Runtime.getRuntime().availableProcessors() / 2, 2, 8);
+
   @Override
   public String toString() {
     return name().toLowerCase(Locale.ROOT);

@@ -29,17 +29,21 @@ final class TenantQueue {
   /** Its leases for work on the device, which builds are not. */
   final List<Lease> running = new ArrayList<>();
 
+  final ShortLaunches shortLaunches = new ShortLaunches();
+
   /** The device time charged to it. Only its distance from others' matters. */
   long usedNanos;
 
   long lastReleaseNanos;
   long lastHeldNanos;
+  long lastPackNanos;
   private int crashes;
   private long lastCrashNanos;
 
   TenantQueue(long now) {
     lastReleaseNanos = now - CRASH_MEMORY_NANOS;
     lastCrashNanos = lastReleaseNanos;
+    lastPackNanos = lastReleaseNanos;
     for (Role role : Role.values()) {
       queues.put(role, new ArrayDeque<>());
     }

@@ -14,6 +14,11 @@ final class WorkerSet {
   private static final long WARM_NANOS = Duration.ofSeconds(1).toNanos();
 
   final List<PooledWorker> all = new ArrayList<>();
+  private final int maxWorkers;
+
+  WorkerSet(int maxWorkers) {
+    this.maxWorkers = maxWorkers;
+  }
 
   /** Those that are the pool's to give out, and that count toward its size. */
   private Stream<PooledWorker> shared() {
@@ -40,8 +45,31 @@ final class WorkerSet {
         .toList();
   }
 
+  /** The worker that a lease can have now. That may be a spare, which becomes the tenant's. */
+  @Nullable PooledWorker workerFor(TenantQueue tenant, Lease lease, long now) {
+    if (lease.dedicated != null) {
+      // Even if it has ended, which its first command will show.
+      return lease.dedicated.use == PooledWorker.Use.NONE ? lease.dedicated : null;
+    }
+    Role role = lease.request.role();
+    PooledWorker idle = idle(tenant, role);
+    return idle == null && mayGrow(tenant, role, now) ? adoptSpare(tenant, role) : idle;
+  }
+
+  /** Whether the tenant may have one more worker of this role. */
+  boolean mayGrow(TenantQueue tenant, Role role, long now) {
+    int most =
+        switch (role) {
+          case CONTEXT -> 0;
+          case HOME -> 1;
+          case BUILD -> Math.clamp(maxWorkers / 2, 2, Role.MAX_BUILDERS);
+          case RUN -> maxWorkers;
+        };
+    return count(tenant, role) < most && !tenant.isBackingOff(now);
+  }
+
   /** The tenant's idle worker that was used last, and so is the hot one. */
-  @Nullable PooledWorker idle(TenantQueue tenant, Role role) {
+  private @Nullable PooledWorker idle(TenantQueue tenant, Role role) {
     PooledWorker best = null;
     for (PooledWorker pooled : all) {
       if (tenant.equals(pooled.tenant)
@@ -67,7 +95,7 @@ final class WorkerSet {
     return count;
   }
 
-  @Nullable PooledWorker adoptSpare(TenantQueue tenant, Role role) {
+  private @Nullable PooledWorker adoptSpare(TenantQueue tenant, Role role) {
     PooledWorker spare = all.stream().filter(PooledWorker::isIdleSpare).findFirst().orElse(null);
     if (spare != null) {
       spare.tenant = tenant;

@@ -3,6 +3,7 @@ package io.clserve.server.process;
 import io.clserve.shared.linux.Spin;
 import io.clserve.shared.protocol.Command;
 import io.clserve.shared.protocol.Reply;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutionException;
@@ -17,22 +18,24 @@ public final class PendingCommand {
   final Bounds bounds;
   final long sentNanos = System.nanoTime();
   private final CompletableFuture<Reply> reply = new CompletableFuture<>();
-  private final CountDownLatch woken;
-  private final Consumer<Reply.Ran> onSuccess;
+  private final List<CountDownLatch> woken;
+  private final Consumer<Reply> onReply;
 
+  /**
+   * @param woken one for each thread that waits for it
+   * @param onReply hears of the reply before they do
+   */
   PendingCommand(
-      Command command, Bounds bounds, CountDownLatch woken, Consumer<Reply.Ran> onSuccess) {
+      Command command, Bounds bounds, List<CountDownLatch> woken, Consumer<Reply> onReply) {
     this.command = command;
     this.bounds = bounds;
     this.woken = woken;
-    this.onSuccess = onSuccess;
+    this.onReply = onReply;
   }
 
   void answer(Reply given) {
     try {
-      if (given instanceof Reply.Ran ran) {
-        onSuccess.accept(ran);
-      }
+      onReply.accept(given);
     } finally {
       reply.complete(given);
       wake();
@@ -47,7 +50,7 @@ public final class PendingCommand {
   /** Waits until it is answered or woken. */
   void sleep() throws InterruptedException {
     if (!reply.isDone()) {
-      woken.await();
+      woken.getFirst().await();
     }
   }
 
@@ -56,7 +59,7 @@ public final class PendingCommand {
   }
 
   void wake() {
-    woken.countDown();
+    woken.forEach(CountDownLatch::countDown);
   }
 
   @Nullable Reply poll(long nanos) throws InterruptedException {

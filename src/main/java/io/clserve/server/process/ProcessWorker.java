@@ -5,14 +5,17 @@ import static java.util.Objects.requireNonNull;
 import io.clserve.server.memory.Segment;
 import io.clserve.server.settings.Limits;
 import io.clserve.shared.linux.UnixSocket;
+import io.clserve.shared.protocol.Bytes;
 import io.clserve.shared.protocol.Command;
 import io.clserve.shared.protocol.ContextCommand;
 import io.clserve.shared.protocol.FrameChannel;
 import io.clserve.shared.protocol.Reply;
 import java.io.UncheckedIOException;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Collection;
 import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Queue;
 import java.util.SequencedSet;
 import java.util.concurrent.CompletableFuture;
@@ -217,32 +220,53 @@ public final class ProcessWorker implements Worker, Segment.User {
   }
 
   @Override
-  public @Nullable PendingCommand sendIfReady(
-      Submission submission, CountDownLatch woken, Consumer<Reply.Ran> onSuccess) {
-    byte[] encoded = submission.encoded();
-    if (hasDeferred() || encoded.length > FrameChannel.MAX_AT_ONCE_BYTES) {
-      return null;
+  public boolean isReadyFor(Submission submission) {
+    if (hasDeferred() || submission.encoded().length > FrameChannel.MAX_AT_ONCE_BYTES) {
+      return false;
     }
     for (Segment segment : submission.segments()) {
       if (!segment.isAttachedTo(this)) {
-        return null;
+        return false;
       }
     }
     for (Command.Load program : submission.programs()) {
       if (!loaded.contains(program.program())) {
-        return null;
+        return false;
       }
       loaded.addLast(program.program());
     }
+    return true;
+  }
+
+  @Override
+  public PendingCommand send(Submission submission, CountDownLatch woken, Consumer<Reply> onReply) {
     Bounds bounds = bounds(submission, new RunWatch(submission, this));
-    var pending = new PendingCommand(submission.run(), bounds, woken, onSuccess);
-    process.sendAtOnce(pending, encoded);
+    var pending = new PendingCommand(submission.run(), bounds, List.of(woken), onReply);
+    process.sendAtOnce(pending, submission.encoded());
+    return pending;
+  }
+
+  @Override
+  public PendingCommand sendPack(
+      List<Submission> submissions,
+      Duration timeout,
+      List<CountDownLatch> woken,
+      Consumer<Reply> onReply) {
+    var runs = new ArrayList<Bytes>(submissions.size());
+    submissions.forEach(each -> runs.add(new Bytes(each.encoded())));
+    var pack = new Command.Pack(runs);
+    var pending =
+        new PendingCommand(pack, Bounds.of(timeout, Limits.MEMORY_BYTES / 16), woken, onReply);
+    process.sendAtOnce(pending, Command.CODEC.encode(pack));
     return pending;
   }
 
   @Override
   public Reply await(PendingCommand sent) throws InterruptedException {
-    RunWatch watch = requireNonNull(sent.bounds.run());
+    RunWatch watch = sent.bounds.run();
+    if (watch == null) {
+      return process.await(sent);
+    }
     try {
       return watch.outcome(process.await(sent));
     } catch (WorkerLost lost) {

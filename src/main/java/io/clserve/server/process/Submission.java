@@ -33,7 +33,7 @@ public record Submission(
   }
 
   /** The size of all its storage. */
-  long bytes() {
+  public long bytes() {
     long bytes = 0;
     for (Storage storage : run.storage()) {
       bytes += storage.bytes();

@@ -6,6 +6,7 @@ import io.clserve.shared.protocol.ContextCommand;
 import io.clserve.shared.protocol.Reply;
 import java.time.Duration;
 import java.util.Collection;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.function.Consumer;
@@ -79,14 +80,23 @@ public interface Worker {
   /** Asks the present run, if there is one, to pause before its next step. Anyone may call this. */
   void askToPause();
 
+  /** Whether a run could be sent without waiting, and with nothing before it. */
+  boolean isReadyFor(Submission submission);
+
   /**
-   * Sends a run without waiting, or returns null if something must go before it.
+   * Sends a run for which it {@link #isReadyFor}.
    *
    * @param woken opens when the caller should {@link #await} it
-   * @param onSuccess may give the worker to another request
+   * @param onReply may give the worker to another request, if the run succeeded
    */
-  @Nullable PendingCommand sendIfReady(
-      Submission submission, CountDownLatch woken, Consumer<Reply.Ran> onSuccess);
+  PendingCommand send(Submission submission, CountDownLatch woken, Consumer<Reply> onReply);
+
+  /** The same for several runs, as a {@link Command.Pack}. After the time-out it is killed. */
+  PendingCommand sendPack(
+      List<Submission> submissions,
+      Duration timeout,
+      List<CountDownLatch> woken,
+      Consumer<Reply> onReply);
 
   Reply await(PendingCommand sent) throws InterruptedException;
 

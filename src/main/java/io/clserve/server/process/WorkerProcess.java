@@ -18,6 +18,7 @@ import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
@@ -134,7 +135,7 @@ final class WorkerProcess {
       }
       throw new InterruptedException();
     }
-    var call = new PendingCommand(command, bounds, new CountDownLatch(1), _ -> {});
+    var call = new PendingCommand(command, bounds, List.of(new CountDownLatch(1)), _ -> {});
     if (!begin(call)) {
       throw new WorkerLost(requireNonNull(exitReason.get()), false, "It had ended before");
     }
@@ -143,7 +144,7 @@ final class WorkerProcess {
     } catch (IOException _) {
       kill(ExitReason.KILLED);
     }
-    if (command instanceof Command.InContext) {
+    if (command instanceof Command.InContext || command instanceof Command.Run) {
       call.spin(spin);
     }
     return await(call);
@@ -162,9 +163,8 @@ final class WorkerProcess {
   private synchronized boolean begin(PendingCommand call) {
     status.reset();
     if (current != null) {
-      kill(
-          ExitReason
-              .FAULT); // Its sender ran out of memory, and the reply must not go to this command.
+      // Its sender ran out of memory, and the reply must not go to this command.
+      kill(ExitReason.FAULT);
     }
     if (exitReason.get() != null) {
       return false;

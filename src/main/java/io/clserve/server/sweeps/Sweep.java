@@ -11,7 +11,7 @@ import io.clserve.server.executions.TaskResult;
 import io.clserve.server.formats.JsonOutput;
 import io.clserve.server.plans.ExecutionRequest;
 import io.clserve.server.pool.Caller;
-import io.clserve.server.pool.DevicePool;
+import io.clserve.server.pool.Role;
 import io.clserve.server.search.Strategy;
 import io.clserve.shared.model.Code;
 import io.clserve.shared.model.Problem;
@@ -90,7 +90,7 @@ final class Sweep implements Task {
     int lanes = Math.min(plan.devices().lanes(), plan.total());
     Strategy strategy =
         plan.request().search().start(plan.valid(), plan.total()).skipping(ranking::has);
-    int depth = Math.max(lanes, DevicePool.MAX_BUILDERS);
+    int depth = Math.max(lanes, Role.MAX_BUILDERS);
     try (memory;
         verifier) {
       try (var ahead =

@@ -102,7 +102,46 @@ public sealed interface Command {
       long rounds,
       @Nullable Condition condition,
       boolean timed)
-      implements Command {}
+      implements Command {
+    public boolean usesResident() {
+      return storage.stream().anyMatch(Storage::usesResident);
+    }
+
+    /**
+     * Its step, if that is one launch over whole buffers that are transient or only read. Only such
+     * a run can be packed. Packed buffers are sub-buffers, of which OpenCL makes no views.
+     */
+    public Operation.@Nullable Launch plainLaunch() {
+      if (rounds != 1
+          || condition != null
+          || steps.size() != 1
+          || storage.isEmpty()
+          || !(steps.getFirst() instanceof Operation.Launch launch)
+          || launch.size().isEmpty()) {
+        return null;
+      }
+      for (Storage each : storage) {
+        if (each.image() != null || (each.usesResident() && !each.isOnlyRead())) {
+          return null;
+        }
+      }
+      for (Argument argument : launch.arguments()) {
+        if (argument instanceof Argument.Viewed) {
+          return null;
+        }
+      }
+      return launch;
+    }
+  }
+
+  /**
+   * Runs several plain launches, each an encoded {@link Run}. After any reply but {@link
+   * Reply.Packed}, none has had an effect that lasts.
+   */
+  record Pack(List<Bytes> runs) implements Command {
+    /** The room for their buffers, with guard zones and padding. */
+    public static final int MAX_BYTES = 256 << 10;
+  }
 
   /** Goes on with a run that answered {@link Reply.Paused}. */
   record Resume(long run) implements Command {}

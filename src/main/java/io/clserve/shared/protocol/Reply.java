@@ -39,7 +39,14 @@ public sealed interface Reply {
       boolean stdoutCut,
       List<Integer> overrun,
       Flow flow)
-      implements Reply {}
+      implements Reply {
+    public long deviceNanos() {
+      return uploadNanos + kernelNanos + downloadNanos;
+    }
+  }
+
+  /** The end of each run of a {@link Command.Pack}. */
+  record Packed(List<Ran> runs) implements Reply {}
 
   /**
    * A run has ended so many steps, has left the device idle for other commands, and waits for

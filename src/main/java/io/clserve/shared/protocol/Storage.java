@@ -35,6 +35,15 @@ public record Storage(
     this(bytes, handle, image, upload, download, written, TRANSIENT);
   }
 
+  /** Whether it is a resident buffer that the run neither changes nor moves. */
+  public boolean isOnlyRead() {
+    return handle != TRANSIENT
+        && origin == TRANSIENT
+        && !written
+        && upload == null
+        && download == null;
+  }
+
   public boolean usesResident() {
     return handle != TRANSIENT || origin != TRANSIENT;
   }

@@ -1,6 +1,7 @@
 package io.clserve.worker.opencl;
 
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
+import static java.util.Objects.requireNonNull;
 
 import io.clserve.shared.model.ImageFormat;
 import io.clserve.shared.model.WorkSize;
@@ -13,6 +14,7 @@ import org.jocl.CL;
 import org.jocl.Pointer;
 import org.jocl.cl_command_queue;
 import org.jocl.cl_event;
+import org.jspecify.annotations.Nullable;
 
 /** An in-order queue. Host memory given to it must stay valid until it has finished. */
 public final class CommandQueue extends Handle<cl_command_queue> {
@@ -48,33 +50,36 @@ public final class CommandQueue extends Handle<cl_command_queue> {
   }
 
   public Event write(Memory buffer, long offset, MemorySegment from) {
+    return requireNonNull(write(buffer, offset, from, true));
+  }
+
+  /** An event costs the driver time, so it gives one only if that is wanted. */
+  public @Nullable Event write(Memory buffer, long offset, MemorySegment from, boolean wantsEvent) {
     return Direct.transfer(
-        "clEnqueueWriteBuffer",
-        Direct.WRITE_BUFFER,
+        Direct.Transfer.WRITE,
         handle().getNativePointer(),
         buffer.handle().getNativePointer(),
         offset,
-        from);
+        from,
+        0,
+        wantsEvent);
   }
 
   public Event read(Memory buffer, long offset, MemorySegment to) {
-    return Direct.transfer(
-        "clEnqueueReadBuffer",
-        Direct.READ_BUFFER,
-        handle().getNativePointer(),
-        buffer.handle().getNativePointer(),
-        offset,
-        to);
+    return requireNonNull(read(buffer, offset, to, null, true));
   }
 
-  /** Reads once a command of any queue has ended. */
-  public void readAfter(Event before, Memory buffer, long offset, MemorySegment to) {
-    Direct.readAfter(
-        before.handle(),
+  /** Reads once a command of any queue has ended, if one is given. */
+  public @Nullable Event read(
+      Memory buffer, long offset, MemorySegment to, @Nullable Event before, boolean wantsEvent) {
+    return Direct.transfer(
+        Direct.Transfer.READ,
         handle().getNativePointer(),
         buffer.handle().getNativePointer(),
         offset,
-        to);
+        to,
+        before == null ? 0 : before.handle(),
+        wantsEvent);
   }
 
   public Event writeImage(Memory image, ImageFormat format, MemorySegment from) {

@@ -11,6 +11,7 @@ import java.lang.foreign.MemorySegment;
 import java.lang.foreign.SymbolLookup;
 import java.lang.invoke.MethodHandle;
 import java.util.Collections;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The calls that bypass JOCL. It starts a thread for each non-blocking transfer, its marshalling
@@ -22,8 +23,6 @@ final class Direct {
   private static final MethodHandle ENQUEUE = handle(9);
   private static final MethodHandle SHORT_CALL = handle(5);
 
-  static final MemorySegment WRITE_BUFFER = LIBRARY.findOrThrow("clEnqueueWriteBuffer");
-  static final MemorySegment READ_BUFFER = LIBRARY.findOrThrow("clEnqueueReadBuffer");
   private static final MemorySegment FLUSH = LIBRARY.findOrThrow("clFlush");
   private static final MemorySegment FINISH = LIBRARY.findOrThrow("clFinish");
   private static final MemorySegment LAUNCH = LIBRARY.findOrThrow("clEnqueueNDRangeKernel");
@@ -32,6 +31,15 @@ final class Direct {
   private static final MemorySegment WAIT_FOR_EVENTS = LIBRARY.findOrThrow("clWaitForEvents");
   private static final MemorySegment PROFILING_INFO =
       LIBRARY.findOrThrow("clGetEventProfilingInfo");
+
+  record Transfer(String name, MemorySegment function) {
+    static final Transfer WRITE = new Transfer("clEnqueueWriteBuffer");
+    static final Transfer READ = new Transfer("clEnqueueReadBuffer");
+
+    private Transfer(String name) {
+      this(name, LIBRARY.findOrThrow(name));
+    }
+  }
 
   private Direct() {}
 
@@ -42,45 +50,30 @@ final class Direct {
                 JAVA_INT, Collections.nCopies(arguments, JAVA_LONG).toArray(MemoryLayout[]::new)));
   }
 
-  /** Enqueues a read or write without waiting for it. */
-  static Event transfer(
-      String name,
-      MemorySegment function,
+  /** Enqueues a read or write without waiting for it. It follows an event, or 0 for none. */
+  static @Nullable Event transfer(
+      Transfer transfer,
       long queue,
       long buffer,
       long offset,
-      MemorySegment host) {
+      MemorySegment host,
+      long before,
+      boolean wantsEvent) {
     try (var arena = Arena.ofConfined()) {
-      MemorySegment returned = arena.allocate(JAVA_LONG);
+      MemorySegment events = arena.allocate(JAVA_LONG, 2);
+      events.setAtIndex(JAVA_LONG, 1, before);
       enqueue(
-          name,
-          function,
+          transfer.name,
+          transfer.function,
           queue,
           buffer,
           0,
           offset,
           host.byteSize(),
           host.address(),
-          0,
-          returned.address());
-      return new Event(returned.get(JAVA_LONG, 0));
-    }
-  }
-
-  static void readAfter(long before, long queue, long buffer, long offset, MemorySegment host) {
-    try (var arena = Arena.ofConfined()) {
-      long list = arena.allocateFrom(JAVA_LONG, before).address();
-      enqueue(
-          "clEnqueueReadBuffer",
-          READ_BUFFER,
-          queue,
-          buffer,
-          0,
-          offset,
-          host.byteSize(),
-          host.address(),
-          list,
-          0);
+          before == 0 ? 0 : events.address() + Long.BYTES,
+          wantsEvent ? events.address() : 0);
+      return wantsEvent ? new Event(events.get(JAVA_LONG, 0)) : null;
     }
   }
 

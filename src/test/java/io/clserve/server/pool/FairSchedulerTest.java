@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.clserve.shared.model.Tenant;
 import java.time.Duration;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 
 /** Turns on a GPU, by a clock that the test moves. */
@@ -43,6 +44,29 @@ class FairSchedulerTest {
     Lease lease = start(tenant);
     pass(millis);
     finish(tenant, lease, millis);
+  }
+
+  private void runPack(TenantQueue tenant, long millis) {
+    Lease lease = start(tenant);
+    lease.pack = new Pack(List.of(lease));
+    pass(millis);
+    finish(tenant, lease, millis);
+  }
+
+  @Test
+  void aTenantKeepsItsTurnBrieflyAfterAPackUntilItsSliceIsOver() {
+    TenantQueue packing = join("packing");
+    TenantQueue rival = join("rival");
+    rival.queue(Role.RUN).add(waiting());
+
+    runPack(packing, 1);
+    assertThat(scheduler.mayStart(rival, RUN, now)).isFalse();
+    assertThat(scheduler.isKeptIdle(now)).isTrue();
+    assertThat(scheduler.mayStart(packing, RUN, now)).isTrue();
+    assertThat(scheduler.mayStart(rival, RUN, now + FairScheduler.PACK_GAP_NANOS)).isTrue();
+
+    runPack(packing, 5);
+    assertThat(scheduler.mayStart(rival, RUN, now)).isTrue();
   }
 
   @Test

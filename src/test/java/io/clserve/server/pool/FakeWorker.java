@@ -10,6 +10,7 @@ import io.clserve.shared.protocol.ContextCommand;
 import io.clserve.shared.protocol.Reply;
 import java.time.Duration;
 import java.util.Collection;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CountDownLatch;
 import java.util.function.Consumer;
@@ -110,12 +111,22 @@ final class FakeWorker implements Worker {
   }
 
   @Override
-  public PendingCommand sendIfReady(
-      Submission submission, CountDownLatch woken, Consumer<Reply.Ran> onSuccess) {
-    if (failsToSend) {
-      throw new OutOfMemoryError("Java heap space");
-    }
-    return null;
+  public boolean isReadyFor(Submission submission) {
+    return failsToSend;
+  }
+
+  @Override
+  public PendingCommand send(Submission submission, CountDownLatch woken, Consumer<Reply> onReply) {
+    throw new OutOfMemoryError("Java heap space");
+  }
+
+  @Override
+  public PendingCommand sendPack(
+      List<Submission> submissions,
+      Duration timeout,
+      List<CountDownLatch> woken,
+      Consumer<Reply> onReply) {
+    throw new OutOfMemoryError("Java heap space");
   }
 
   @Override

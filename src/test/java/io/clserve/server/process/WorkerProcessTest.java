@@ -48,7 +48,7 @@ class WorkerProcessTest {
           new PendingCommand(
               run,
               Bounds.of(Duration.ofMinutes(1), 0),
-              new CountDownLatch(1),
+              List.of(new CountDownLatch(1)),
               _ -> {
                 throw new IllegalStateException("Planted by the test");
               });

@@ -92,6 +92,23 @@ class PackedRunsTest {
   }
 
   @Test
+  void readsAResidentBufferAndKeepsItThroughATimeOut() {
+    String wait =
+        "kernel void k(global const int* a, volatile global int* v) { while (v[0] < a[1]) {} v[0]"
+            + " += a[0]; }";
+    String id = client.post("/v1/buffers", "{'dtype': 'int32', 'data': [30, 0]}").id();
+    String resident = "{'buffer': '%s'}".formatted(id);
+    client.run(Kernels.ADD, "'global': 2, 'args': [%s, 5]".formatted(resident)).ok();
+
+    client
+        .run(wait, "'global': 1, 'timeoutMs': 300, 'args': [%s, [0]]".formatted(resident))
+        .problem(422, "kernel-timeout");
+
+    assertThat(client.run(wait, "'global': 1, 'args': [%s, [7]]".formatted(resident)).data("v"))
+        .isEqualTo("[42]");
+  }
+
+  @Test
   void returnsPrintedTextAndEmptyBuffers() {
     Answer answer =
         client.run(
