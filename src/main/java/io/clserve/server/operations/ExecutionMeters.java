@@ -4,14 +4,11 @@ import static java.util.Objects.requireNonNull;
 
 import io.clserve.server.devices.Device;
 import io.clserve.server.devices.Inventory;
-import io.clserve.server.devices.WarmUpDevice;
 import io.clserve.server.executions.ExecutionEnded;
 import io.clserve.server.executions.Timing;
 import io.clserve.shared.model.Code;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.Timer;
-import io.micrometer.prometheusmetrics.PrometheusConfig;
-import io.micrometer.prometheusmetrics.PrometheusMeterRegistry;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
@@ -47,22 +44,19 @@ final class ExecutionMeters {
   ExecutionMeters(MeterRegistry registry, Inventory inventory) {
     this.registry = registry;
     for (Device device : inventory.devices()) {
-      byDevice.put(device.id(), timers(registry, device.id()));
-      USUAL_FAILURES.forEach(code -> total(registry, device.id(), code.toString()));
+      byDevice.put(device.id(), timers(device.id()));
+      USUAL_FAILURES.forEach(code -> total(device.id(), code.toString()));
     }
-    // Nobody reads these, but the JIT sees the code that real calls will run.
-    var unread = new PrometheusMeterRegistry(PrometheusConfig.DEFAULT);
-    byDevice.put(WarmUpDevice.ID, timers(unread, WarmUpDevice.ID));
   }
 
   @EventListener
   void record(ExecutionEnded ended) {
     Timing timing = ended.timing();
     if (timing == null) {
-      total(registry, ended.device(), String.valueOf(ended.failure())).record(ended.total());
+      total(ended.device(), String.valueOf(ended.failure())).record(ended.total());
       return;
     }
-    Timers timers = byDevice.computeIfAbsent(ended.device(), id -> timers(registry, id));
+    Timers timers = byDevice.computeIfAbsent(ended.device(), this::timers);
     timers.ok.record(ended.total());
     timing
         .phases()
@@ -71,14 +65,14 @@ final class ExecutionMeters {
                 requireNonNull(timers.phases.get(phase)).record(nanos, TimeUnit.NANOSECONDS));
   }
 
-  private static Timers timers(MeterRegistry registry, String device) {
+  private Timers timers(String device) {
     return new Timers(
-        total(registry, device, "ok"),
+        total(device, "ok"),
         Stream.of("queue", "build", "upload", "kernel", "download")
-            .collect(Collectors.toMap(name -> name, name -> phase(registry, device, name))));
+            .collect(Collectors.toMap(name -> name, name -> phase(device, name))));
   }
 
-  private static Timer total(MeterRegistry registry, String device, String outcome) {
+  private Timer total(String device, String outcome) {
     return Timer.builder("clserve.execution")
         .description("Time from an execution's arrival until its result or error was ready")
         .tags("device", device, "outcome", outcome)
@@ -86,7 +80,7 @@ final class ExecutionMeters {
         .register(registry);
   }
 
-  private static Timer phase(MeterRegistry registry, String device, String phase) {
+  private Timer phase(String device, String phase) {
     return Timer.builder("clserve.execution.phase")
         .description("Time that a successful execution spent in each phase")
         .tags("device", device, "phase", phase)
