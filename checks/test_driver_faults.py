@@ -79,6 +79,15 @@ def test_a_folder_of_headers_may_have_spaces(client):
     assert problem(run("\n#error no"), "build-failed")["diagnostics"][0]["file"] == "my lib/v.h"
 
 
+def test_a_header_that_names_itself_has_that_name_in_the_log(client):
+    headers = {"0.h": '#line 1 "my dir/own.h"\n\n#error no\n'}
+    request = {"source": '#include "0.h"', "headers": headers, "global": 1, "args": []}
+
+    failure = problem(client.call("POST", "/v1/executions", json=request), "build-failed")
+
+    assert "my dir/own.h:2:" in failure["log"]
+
+
 def test_debug_information_may_be_asked_for(client):
     assert client.data(ADD, 1, [[1], 2], options="-g") == {"v": [3]}
 

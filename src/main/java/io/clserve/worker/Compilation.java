@@ -22,6 +22,8 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.function.Consumer;
+import java.util.regex.MatchResult;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.commons.io.file.PathUtils;
 import org.jspecify.annotations.Nullable;
@@ -34,6 +36,8 @@ final class Compilation {
   /** NVIDIA's and Oclgrind's logs take no notice of {@code #line}. */
   private static final Pattern RAW_PLACE =
       Pattern.compile("(?:<kernel>|(?<!\\S)input\\.cl):(\\d{1,9})");
+
+  private static final Pattern FIRST_LINE = Pattern.compile("#line 1 \"([^\"\\n]+)\"\\n");
 
   static final String ARG_INFO = " -cl-kernel-arg-info";
 
@@ -50,6 +54,9 @@ final class Compilation {
 
   /** The folders of headers that are reached through links, by the link's path. */
   private final Map<String, String> linked = new HashMap<>();
+
+  /** The names that headers give themselves with {@code #line}, as the OpenCL driver's do. */
+  private final Map<String, String> ownNames = new HashMap<>();
 
   private long preludeLines;
 
@@ -100,6 +107,10 @@ final class Compilation {
         Path file = headers.resolve(header.getKey());
         Files.createDirectories(file.getParent());
         Files.writeString(file, header.getValue());
+        Matcher firstLine = FIRST_LINE.matcher(header.getValue());
+        if (firstLine.lookingAt()) {
+          ownNames.put(header.getKey(), firstLine.group(1));
+        }
       }
       var options = new StringBuilder(command.flags()).append(ARG_INFO);
       if (!command.headers().isEmpty()) {
@@ -241,7 +252,16 @@ final class Compilation {
       log = log.replace(link.getKey(), link.getValue());
     }
     String scratch = Pattern.quote(Path.of("").toAbsolutePath().toString());
-    return log.replaceAll("(?:" + scratch + "/|\\./)?" + headers + "/?(?:\\./)*", "")
+    String folder = "(?:" + scratch + "/|\\./)?" + headers + "/?(?:\\./)*";
+    return Pattern.compile(folder + "([^\\s:]+):(\\d{1,9})")
+        .matcher(log)
+        .replaceAll(place -> Matcher.quoteReplacement(underOwnName(place)))
+        .replaceAll(folder, "")
         .replaceAll(scratch + "[^\\s:'\"]*|<kernel>", "source");
+  }
+
+  private String underOwnName(MatchResult place) {
+    String name = ownNames.get(place.group(1));
+    return name == null ? place.group() : name + ":" + (Long.parseLong(place.group(2)) - 1);
   }
 }

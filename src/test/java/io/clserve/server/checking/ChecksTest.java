@@ -66,6 +66,14 @@ class ChecksTest {
   }
 
   @Test
+  void aHeaderThatNamesItselfHasThatNameInTheBuildLog() {
+    String headers = "{'0.h': '#line 1 \\\"own.h\\\"\\n\\n#error no\\n'}";
+
+    check("#include \"0.h\"", "'global': 1, 'args': [], 'headers': " + headers)
+        .problem(422, "build-failed", "own.h:2:");
+  }
+
+  @Test
   void findsARaceAndADivergentBarrierEvenWithoutALocalSize() {
     String source =
         """
