@@ -5,9 +5,8 @@ import time
 
 import numpy as np
 import pytest
-from harness import ADD, npy, ok, problem, until
+from harness import ADD, npy, ok, problem
 
-ASYNC = {"Prefer": "respond-async"}
 FOR_LONG = {"repeat": 10**12, "timeoutMs": 600_000}
 # Chaotic, so that a round too many or too few never fades.
 LATTICE = """kernel void next(global const float* u, global float* v, int t) {
@@ -44,23 +43,9 @@ def read(client, buffer, dtype=np.int32):
     return np.frombuffer(ok(client.call("GET", data_path(buffer))).content, dtype)
 
 
-def start(client, request):
-    """The path of a job that has ended some steps."""
-    accepted = ok(client.call("POST", "/v1/executions", json=request, headers=ASYNC), 202)
-    job = accepted.headers["Location"]
-    until(lambda: client.get(job)["progress"]["done"] > 2, what="the job to get under way")
-    return job
-
-
-def stop(client, job):
-    ok(client.call("POST", f"{job}/stop"))
-    client.get(job, params={"waitMs": 200_000})
-    return client.get(f"{job}/result")
-
-
 @contextlib.contextmanager
 def running(client, request):
-    job = start(client, request | FOR_LONG)
+    job = client.start_job(request | FOR_LONG)
     try:
         yield job
     finally:
@@ -81,11 +66,11 @@ def test_a_simulation_in_parts_gives_exactly_the_values_of_one_that_ran_through(
         return client.call("POST", "/v1/executions", json=request)
 
     far = 2**31 - 1
-    stopped = stop(client, start(client, simulation(parts, 0, far)))
+    stopped = client.stop_job(client.start_job(simulation(parts, 0, far)))
     t = stopped["rounds"]
     _, timed = client.tensors(simulation(parts, t, far, timeoutMs=100, onTimeout="stop"), {})
     t += timed["rounds"]
-    cancelled = start(client, simulation(parts, t, far))
+    cancelled = client.start_job(simulation(parts, t, far))
     client.delete(cancelled)
     t += client.get(cancelled, params={"waitMs": 200_000})["progress"]["done"] // 2
     last = ok(run(simulation(parts, t, t + 101))).json()
@@ -121,7 +106,7 @@ def test_other_buffers_are_served_during_a_long_job(client, resident):
     with running(client, {"source": ADD, "global": 1, "args": [counter, 1]}) as job:
         for operation in other_operations(client, other) * 3:
             operation()
-        rounds = stop(client, job)["rounds"]
+        rounds = client.stop_job(job)["rounds"]
 
     assert read(client, counter).tolist() == [rounds]
 

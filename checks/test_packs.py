@@ -51,16 +51,13 @@ class Queue:
 
     def run(self, fault):
         client = self.client
-        job = ok(
-            client.run(ADD, 1, [[0], 1], {"Prefer": "respond-async"}, repeat=10**12), 202
-        ).headers["Location"]
-        until(lambda: client.get(job)["progress"]["done"] > 0, what="the job to get under way")
+        job = client.start_job({"source": ADD, "global": 1, "args": [[0], 1], "repeat": 10**12})
         with ThreadPoolExecutor(CALLS) as threads:
             calls = []
             for number in range(CALLS):
                 calls.append(threads.submit(self.call, number, fault * (number == CULPRIT)))
                 until(lambda: metric(client, "queue_depth") == len(calls), what="a call to wait")
-            ok(client.call("POST", f"{job}/stop"))
+            client.stop_job(job)
             replies = [call.result() for call in calls]
         client.delete(job)
         for number, reply in enumerate(replies):

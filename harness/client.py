@@ -73,6 +73,19 @@ class Client:
         parts = {name: (None, str(value)) for name, value in fields.items()} | files
         return self.call("POST", "/v1/executions", files=parts, headers={"Accept": accept})
 
+    def start_job(self, request: Any) -> str:
+        """The path of a job that has ended some steps."""
+        reply = self.call("POST", EXECUTIONS, json=request, headers={"Prefer": "respond-async"})
+        job = ok(reply, 202).headers["Location"]
+        until(lambda: self.get(job)["progress"]["done"] > 2, what="the job to get under way")
+        return job
+
+    def stop_job(self, job: str) -> Any:
+        """Its result."""
+        ok(self.call("POST", f"{job}/stop"))
+        self.get(job, params={"waitMs": 200_000})
+        return self.get(f"{job}/result")
+
     def create(self, **body: Any) -> Any:
         return ok(self.call("POST", "/v1/buffers", **body), 201).json()["id"]
 

@@ -116,14 +116,14 @@ final class PackedRunner {
       var run = (Command.Run) Command.CODEC.decode(ByteBuffer.wrap(encoded.array()));
       Member member = place(run, members.isEmpty() ? 0 : members.getLast().slot.end);
       if (member == null || member.slot.end > Command.Pack.MAX_BYTES) {
-        return new Reply.Done();
+        return new Reply.PackRejected();
       }
       members.add(member);
     }
     List<Reply.Ran> runs = run(members);
     // Nothing says whose text it is.
     boolean isSilent = runs.getFirst().stdout().isEmpty() && !runs.getFirst().stdoutCut();
-    return isSilent && wereUntouched(members) ? new Reply.Packed(runs) : new Reply.Done();
+    return isSilent && wereUntouched(members) ? new Reply.Packed(runs) : new Reply.PackRejected();
   }
 
   private @Nullable Member place(Command.Run run, long start) {
@@ -205,7 +205,7 @@ final class PackedRunner {
     transfers.flush();
   }
 
-  /** On NVIDIA, a read that waited behind a hung launch would hold up the rescuer's reads. */
+  /** No read may be enqueued until then: see {@link StepTimer#beforeRead}. */
   private void awaitWithRescue(Member member) {
     PackedSlot slot = member.slot;
     rescuer.allow(

@@ -63,7 +63,6 @@ final class Rounds {
   private final List<OpenLoop> open = new ArrayList<>();
   private final Set<Integer> reachedMax = new TreeSet<>();
   private final long[] loopRounds;
-  private final boolean usesResident;
 
   /**
    * How many loops are open in an outermost round: the run itself, and perhaps one of its steps.
@@ -85,7 +84,6 @@ final class Rounds {
     this.status = status;
     loopRounds = new long[run.steps().size()];
     unreached = loopRounds.length;
-    usesResident = run.usesResident();
     boolean repeats = run.rounds() != 1 || run.condition() != null;
     outermostDepth =
         repeats || run.steps().stream().noneMatch(Operation.Loop.class::isInstance) ? 1 : 2;
@@ -246,10 +244,6 @@ final class Rounds {
   private boolean holds(Command.Condition condition) {
     try (var arena = Arena.ofConfined()) {
       MemorySegment first = arena.allocate(JAVA_LONG);
-      if (usesResident) {
-        // On NVIDIA, a read that waits behind a hung launch would hold up the Rescuer's reads.
-        timer.awaitSteps();
-      }
       timer.read(storage.at(condition.storage()).memory(), first.asSlice(0, condition.bytes()));
       return (first.get(JAVA_LONG, 0) & condition.mask()) != 0;
     }

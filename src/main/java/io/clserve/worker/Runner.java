@@ -128,12 +128,7 @@ final class Runner {
       table = new StorageTable(stored, run);
       isPipelineAtHome = run.steps().size() > 1 && run.usesResident();
       timer =
-          new StepTimer(
-              queue,
-              untimed,
-              status,
-              run.steps().size(),
-              isPipelineAtHome && !shortRuns.contains(run));
+          new StepTimer(queue, untimed, status, run, isPipelineAtHome && !shortRuns.contains(run));
       rounds = new Rounds(run, table, timer, status);
     }
 
@@ -150,8 +145,9 @@ final class Runner {
     }
 
     Reply.Ran finish() {
-      // On NVIDIA, a read that waits behind a hung launch would hold up the Rescuer's reads.
-      if (large || run.usesResident() || run.steps().size() > 1 || rounds.rounds() > 1) {
+      timer.beforeRead();
+      // A long download must not count against the kernels' time-out.
+      if (large || run.steps().size() > 1 || rounds.rounds() > 1) {
         timer.await();
         status.finish();
       }

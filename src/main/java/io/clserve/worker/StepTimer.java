@@ -1,5 +1,6 @@
 package io.clserve.worker;
 
+import io.clserve.shared.protocol.Command;
 import io.clserve.shared.protocol.Status;
 import io.clserve.worker.opencl.CommandQueue;
 import io.clserve.worker.opencl.Event;
@@ -44,6 +45,7 @@ final class StepTimer implements AutoCloseable {
   private final int[] untimedCounts;
   private final boolean[] hasBegun;
   private final long firstGuessNanos;
+  private final boolean usesResident;
   private long stepsDone;
   private long pendingNanos;
   private long latestNanos;
@@ -58,7 +60,10 @@ final class StepTimer implements AutoCloseable {
    * @param wary whether a step that it has not timed yet may be long. Of such steps one runs and
    *     one waits, which keeps a GPU busy but costs a CPU driver some wake-ups
    */
-  StepTimer(CommandQueue timed, CommandQueue untimed, Status status, int steps, boolean wary) {
+  StepTimer(
+      CommandQueue timed, CommandQueue untimed, Status status, Command.Run run, boolean wary) {
+    int steps = run.steps().size();
+    usesResident = run.usesResident();
     this.timed = timed;
     this.untimed = untimed;
     this.status = status;
@@ -139,7 +144,7 @@ final class StepTimer implements AutoCloseable {
    * data, so they are all timed unless there are many.
    */
   void read(Memory from, MemorySegment to) {
-    endUntimed();
+    beforeRead();
     try (Event read = timed.read(from, 0, to)) {
       read.await();
     }
@@ -172,9 +177,15 @@ final class StepTimer implements AutoCloseable {
     status.setStepsDone(stepsDone);
   }
 
-  void awaitSteps() {
+  /**
+   * Waits until a read may be enqueued. On NVIDIA, one that waits behind a hung launch would hold
+   * up the {@link Rescuer}'s reads of resident buffers.
+   */
+  void beforeRead() {
     endUntimed();
-    awaitPending();
+    if (usesResident) {
+      awaitPending();
+    }
   }
 
   private void awaitPending() {

@@ -210,7 +210,7 @@ public final class DevicePool implements AutoCloseable {
       health.worked(now);
     }
     scheduler.finished(requireNonNull(pooled.tenant), lease, now);
-    packer.note(lease, now);
+    packer.note(lease);
     if (pooled.worker.exitReason() == null) {
       pooled.requestId = null;
     }

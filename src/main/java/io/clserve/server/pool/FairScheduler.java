@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class FairScheduler {
   /** How far ahead a tenant may get before the turn passes, since changing processes is slow. */
-  private static final long SLICE_NANOS = Duration.ofMillis(5).toNanos();
+  static final long SLICE_NANOS = Duration.ofMillis(5).toNanos();
 
   /** How far ahead a tenant may get before it waits even though the device has room. */
   private static final long SLACK_NANOS = Duration.ofMillis(20).toNanos();
@@ -179,18 +179,20 @@ final class FairScheduler {
   }
 
   private boolean isKeptFrom(TenantQueue tenant, long now) {
-    return last != null
-        && !last.equals(tenant)
-        && now - last.lastPackNanos < PACK_GAP_NANOS
-        && last.usedNanos - SLICE_NANOS < tenant.usedNanos;
+    TenantQueue keeper = betweenPacks(now);
+    return keeper != null
+        && !keeper.equals(tenant)
+        && keeper.usedNanos - SLICE_NANOS < tenant.usedNanos;
+  }
+
+  /** The tenant whose turn it is, if its pack has only just ended. */
+  private @Nullable TenantQueue betweenPacks(long now) {
+    return last != null && now - last.lastPackNanos < PACK_GAP_NANOS ? last : null;
   }
 
   /** Whether the device is idle only because a tenant keeps its turn after a pack. */
   boolean isKeptIdle(long now) {
-    return running == 0
-        && last != null
-        && now - last.lastPackNanos < PACK_GAP_NANOS
-        && waiting() > 0;
+    return running == 0 && betweenPacks(now) != null && waiting() > 0;
   }
 
   /** Whether nothing is running whose end a timed run should wait for. */
@@ -224,6 +226,7 @@ final class FairScheduler {
   void finished(TenantQueue tenant, Lease lease, long now) {
     if (tenant.running.remove(lease)) {
       tenant.lastReleaseNanos = now;
+      tenant.lastRuns = lease.pack == null ? 1 : lease.pack.leases.size();
       if (lease.pack != null) {
         tenant.lastPackNanos = now;
       }

@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import io.clserve.server.process.Submission;
 import io.clserve.shared.protocol.Command;
 import io.clserve.shared.protocol.FrameChannel;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Deque;
 import org.jspecify.annotations.Nullable;
@@ -15,7 +14,7 @@ final class Packer {
   private static final int MAX_RUNS = 16;
 
   /** A full pack of such runs takes a tenant's slice of the device. */
-  private static final long SHORT_NANOS = Duration.ofMillis(5).toNanos() / MAX_RUNS;
+  private static final long SHORT_NANOS = FairScheduler.SLICE_NANOS / MAX_RUNS;
 
   /** Leaves room in the frame for the runs' lengths. */
   private static final int MAX_ENCODED_BYTES = FrameChannel.MAX_AT_ONCE_BYTES - 256;
@@ -23,11 +22,6 @@ final class Packer {
   private static final long JUST_NOW_NANOS = 50_000;
 
   private long packedRuns;
-
-  /** How many runs ended last, and when. */
-  private int lastRuns;
-
-  private long lastEndNanos;
 
   long packedRuns() {
     return packedRuns;
@@ -58,11 +52,12 @@ final class Packer {
     }
   }
 
-  private @Nullable Pack gather(Lease first, Deque<Lease> queue, PooledWorker pooled, long now) {
+  private static @Nullable Pack gather(
+      Lease first, Deque<Lease> queue, PooledWorker pooled, long now) {
     var leases = new ArrayList<Lease>();
     long bytes = 0;
     int encodedBytes = 0;
-    int most = size(queue.size() + 1, now);
+    int most = size(requireNonNull(pooled.tenant), queue.size() + 1, now);
     var waiting = queue.iterator();
     for (Lease lease = first;
         lease != null && leases.size() < most && mayPack(lease, pooled);
@@ -82,8 +77,8 @@ final class Packer {
    * Half of the busy callers, which are those that wait and those just answered. The other half
    * then has its calls ready when the pack ends, so the worker is never idle.
    */
-  private int size(int waiting, long now) {
-    int answered = now - lastEndNanos < JUST_NOW_NANOS ? lastRuns : 0;
+  private static int size(TenantQueue tenant, int waiting, long now) {
+    int answered = now - tenant.lastReleaseNanos < JUST_NOW_NANOS ? tenant.lastRuns : 0;
     return Math.min(MAX_RUNS, Math.ceilDiv(waiting + answered, 2));
   }
 
@@ -98,14 +93,12 @@ final class Packer {
   }
 
   /** Learns from a lease that gives its worker back. */
-  void note(Lease ended, long now) {
+  void note(Lease ended) {
     if (ended.small == null) {
       return;
     }
     ShortLaunches known = requireNonNull(ended.pooled().tenant).shortLaunches;
     Pack pack = ended.pack;
-    lastRuns = pack == null ? 1 : pack.leases.size();
-    lastEndNanos = now;
     if (pack == null) {
       known.note(ended.small, wasGood(ended));
     } else if (ended.deviceNanos == 0) {

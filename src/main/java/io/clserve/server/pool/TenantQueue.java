@@ -37,6 +37,10 @@ final class TenantQueue {
   long lastReleaseNanos;
   long lastHeldNanos;
   long lastPackNanos;
+
+  /** How many runs ended at its last release. */
+  int lastRuns;
+
   private int crashes;
   private long lastCrashNanos;
 

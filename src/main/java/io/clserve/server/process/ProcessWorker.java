@@ -233,13 +233,20 @@ public final class ProcessWorker implements Worker, Segment.User {
       if (!loaded.contains(program.program())) {
         return false;
       }
-      loaded.addLast(program.program());
     }
     return true;
   }
 
+  /** Makes its programs the last to be unloaded. */
+  private void markUsed(Submission submission) {
+    for (Command.Load program : submission.programs()) {
+      loaded.addLast(program.program());
+    }
+  }
+
   @Override
   public PendingCommand send(Submission submission, CountDownLatch woken, Consumer<Reply> onReply) {
+    markUsed(submission);
     Bounds bounds = bounds(submission, new RunWatch(submission, this));
     var pending = new PendingCommand(submission.run(), bounds, List.of(woken), onReply);
     process.sendAtOnce(pending, submission.encoded());
@@ -253,7 +260,10 @@ public final class ProcessWorker implements Worker, Segment.User {
       List<CountDownLatch> woken,
       Consumer<Reply> onReply) {
     var runs = new ArrayList<Bytes>(submissions.size());
-    submissions.forEach(each -> runs.add(new Bytes(each.encoded())));
+    for (Submission each : submissions) {
+      markUsed(each);
+      runs.add(new Bytes(each.encoded()));
+    }
     var pack = new Command.Pack(runs);
     var pending =
         new PendingCommand(pack, Bounds.of(timeout, Limits.MEMORY_BYTES / 16), woken, onReply);

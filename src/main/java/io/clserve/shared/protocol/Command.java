@@ -104,7 +104,12 @@ public sealed interface Command {
       boolean timed)
       implements Command {
     public boolean usesResident() {
-      return storage.stream().anyMatch(Storage::usesResident);
+      for (Storage each : storage) {
+        if (each.usesResident()) {
+          return true;
+        }
+      }
+      return false;
     }
 
     /**

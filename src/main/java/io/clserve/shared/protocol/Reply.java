@@ -48,6 +48,9 @@ public sealed interface Reply {
   /** The end of each run of a {@link Command.Pack}. */
   record Packed(List<Ran> runs) implements Reply {}
 
+  /** A pack's answers cannot be trusted. None of its runs has had an effect that lasts. */
+  record PackRejected() implements Reply {}
+
   /**
    * A run has ended so many steps, has left the device idle for other commands, and waits for
    * {@link Command.Resume}.
