@@ -6,6 +6,7 @@ import json
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -15,7 +16,7 @@ import numpy as np
 import safetensors.numpy
 from harness import Client, Failure, example, npy, ok
 from harness.client import tensor_body
-from harness.processes import output
+from harness.processes import PATIENCE_SECONDS, output
 from numpy.typing import NDArray
 
 from .calls import EXECUTIONS, JSON
@@ -67,8 +68,43 @@ def median_over(seconds: float, call: Callable[[], float]) -> float:
     return median(micros)
 
 
-def on_resident(client: Client, algorithm: Algorithm, seconds: float) -> float:
-    """The microseconds of one request, whose data is on the device already."""
+class Connection(http.client.HTTPConnection):
+    """A kept connection, with two ways to make a request. Each gives its microseconds."""
+
+    def __init__(self, client: Client) -> None:
+        super().__init__(urlsplit(client.url).netloc, timeout=PATIENCE_SECONDS)
+        self.authorization = f"Bearer {client.key}"
+        self.connect()
+
+    def by_library(self, method: str, path: str, body: bytes, media_type: str) -> float:
+        headers = {"Authorization": self.authorization, "Content-Type": media_type}
+        start = time.perf_counter()
+        self.request(method, path, body, headers)
+        answer = self.getresponse()
+        text = answer.read()
+        if answer.status >= 300:
+            raise Failure(f"{path} gave {answer.status}: {text!r}")
+        return (time.perf_counter() - start) * 1e6
+
+    def by_socket(self, method: str, path: str, body: bytes, media_type: str) -> float:
+        """As a C client would, for an answer that is one line of JSON."""
+        head = (
+            f"{method} {path} HTTP/1.1\r\nHost: {self.host}\r\nContent-Type: {media_type}\r\n"
+            f"Authorization: {self.authorization}\r\nContent-Length: {len(body)}\r\n\r\n"
+        )
+        request, answer = head.encode() + body, b""
+        start = time.perf_counter()
+        self.sock.sendall(request)
+        while not answer.endswith(b"}\n"):
+            more = self.sock.recv(1 << 16)
+            answer += more
+            if not more or not answer.startswith(b"HTTP/1.1 200"):
+                raise Failure(f"{path} gave {answer!r}")
+        return (time.perf_counter() - start) * 1e6
+
+
+def on_resident(client: Client, algorithm: Algorithm, seconds: float) -> Figures:
+    """The time of one request, whose data has just been put on the device."""
     request: dict[str, Any] = algorithm.request() | {"outputs": []}
     arrays = {algorithm.output: np.zeros_like(algorithm.wanted)} | algorithm.inputs
     with contextlib.ExitStack() as stack:
@@ -78,40 +114,21 @@ def on_resident(client: Client, algorithm: Algorithm, seconds: float) -> float:
             stack.callback(client.delete, f"/v1/buffers/{ids[name]}")
         request["buffers"] = {name: {"buffer": buffer} for name, buffer in ids.items()}
         body = json.dumps(request).encode()
+        paths = {name: f"/v1/buffers/{buffer}/data" for name, buffer in ids.items()}
+        # Copies made and freed between the requests would slow them.
+        uploads = {paths[name]: array.tobytes() for name, array in algorithm.inputs.items()}
+        connection = stack.enter_context(contextlib.closing(Connection(client)))
 
-        # Requests would add a millisecond of its own.
-        connection = http.client.HTTPConnection(urlsplit(client.url).netloc)
-        stack.callback(connection.close)
-
-        def send(method: str, path: str, data: bytes, media_type: str) -> float:
-            headers = {"Authorization": f"Bearer {client.key}", "Content-Type": media_type}
-            start = time.perf_counter()
-            connection.request(method, path, data, headers)
-            answer = connection.getresponse()
-            text = answer.read()
-            if answer.status >= 300:
-                raise Failure(f"{path} gave {answer.status}: {text!r}")
-            return (time.perf_counter() - start) * 1e6
-
-        def call() -> float:
-            for name, array in algorithm.inputs.items():
-                path = f"/v1/buffers/{ids[name]}/data"
-                send("PUT", path, array.tobytes(), "application/octet-stream")
+        def call(send: Callable[[str, str, bytes, str], float]) -> float:
+            for path, data in uploads.items():
+                connection.by_library("PUT", path, data, "application/octet-stream")
             return send("POST", EXECUTIONS, body, JSON)
 
-        micros = median_over(seconds, call)
-        algorithm.check(ok(client.call("GET", f"/v1/buffers/{ids[algorithm.output]}/data")).content)
-    return micros
-
-
-def warm_up(rig: Rig) -> None:
-    """The requests at full size are too few to warm the server's JIT, so small ones do that."""
-    client, small = rig.clserve.client(), sort(512)
-
-    def load() -> Figures:
-        return {"median_us": on_resident(client, small, rig.options.seconds)}
-
-    rig.warm("loops on resident buffers", load, rig.clserve.pids, brief=False)
+        figures = {}
+        for name, send in ("python_us", connection.by_library), ("median_us", connection.by_socket):
+            figures[name] = median_over(seconds, partial(call, send))
+            algorithm.check(ok(client.call("GET", paths[algorithm.output])).content)
+    return figures
 
 
 def on_clserve(rig: Rig, algorithm: Algorithm) -> Load:
@@ -126,12 +143,13 @@ def on_clserve(rig: Rig, algorithm: Algorithm) -> Load:
         return micros
 
     def load() -> Figures:
-        return {
-            "median_us": on_resident(client, algorithm, seconds),
-            "with_transfers_us": median_over(seconds, with_transfers),
-        }
+        figures = on_resident(client, algorithm, seconds)
+        return figures | {"with_transfers_us": median_over(seconds, with_transfers)}
 
+    # The first requests make the JIT throw code away, and are too few to have it compiled again.
     load()
+    small = partial(on_resident, client, sort(512), seconds / 2)
+    rig.warm(f"loops, {algorithm.name}", small, rig.clserve.pids, brief=False)
     return load
 
 

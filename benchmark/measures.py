@@ -297,7 +297,6 @@ def loops(rig: Rig, result: Result) -> None:
     """The sort and the elimination of the examples, each as one request, against a host program."""
     is_gpu = rig.options.device_type == "gpu"
     keys, rows = (1 << 24, 8192) if is_gpu else (1 << 16, 256)
-    algorithms.warm_up(rig)
     for algorithm in (algorithms.gauss(rows), algorithms.sort(keys)):
         names = {subject: f"{subject}, {algorithm.name}" for subject in ("clserve", "host")}
         subjects: Subjects = {
@@ -307,6 +306,7 @@ def loops(rig: Rig, result: Result) -> None:
         compare(rig, result, subjects)
         target = at_most(1.2 * result.median(names["host"], "ms"), reason="1.2 times the host")
         result.row(algorithm.title, "ms", on_gpu(rig, target), names)
+        result.row(algorithm.title, "ms, from Python", subjects={"clserve": names["clserve"]})
         result.row(algorithm.title, "ms, with transfers", subjects=names)
 
 

@@ -17,6 +17,7 @@ UNITS = {
     "µs, p99": ("p99_us", 1.0),
     "µs, on a new worker": ("new_worker_us", 1.0),
     "ms": ("median_us", 1e-3),
+    "ms, from Python": ("python_us", 1e-3),
     "ms, with transfers": ("with_transfers_us", 1e-3),
     "s": ("seconds", 1.0),
     "calls/s": ("per_second", 1.0),
