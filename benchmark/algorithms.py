@@ -3,6 +3,7 @@
 import contextlib
 import http.client
 import json
+import socket
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -87,18 +88,19 @@ class Connection(http.client.HTTPConnection):
         return (time.perf_counter() - start) * 1e6
 
     def by_socket(self, method: str, path: str, body: bytes, media_type: str) -> float:
-        """As a C client would, for an answer that is one line of JSON."""
+        """As a C client would, for an answer with no body or with one line of JSON."""
         head = (
             f"{method} {path} HTTP/1.1\r\nHost: {self.host}\r\nContent-Type: {media_type}\r\n"
             f"Authorization: {self.authorization}\r\nContent-Length: {len(body)}\r\n\r\n"
-        )
-        request, answer = head.encode() + body, b""
+        ).encode()
+        answer = b""
         start = time.perf_counter()
-        self.sock.sendall(request)
-        while not answer.endswith(b"}\n"):
+        self.sock.sendall(head, socket.MSG_MORE)
+        self.sock.sendall(body)
+        while not answer.endswith(b"\r\n\r\n" if method == "PUT" else b"}\n"):
             more = self.sock.recv(1 << 16)
             answer += more
-            if not more or not answer.startswith(b"HTTP/1.1 200"):
+            if not more or not answer.startswith(b"HTTP/1.1 20"):
                 raise Failure(f"{path} gave {answer!r}")
         return (time.perf_counter() - start) * 1e6
 
@@ -121,7 +123,7 @@ def on_resident(client: Client, algorithm: Algorithm, seconds: float) -> Figures
 
         def call(send: Callable[[str, str, bytes, str], float]) -> float:
             for path, data in uploads.items():
-                connection.by_library("PUT", path, data, "application/octet-stream")
+                send("PUT", path, data, "application/octet-stream")
             return send("POST", EXECUTIONS, body, JSON)
 
         figures = {}

@@ -139,7 +139,7 @@ final class Runner {
       }
       copyInNanos = timed(() -> stored.forEach(Stored::copyIn));
       stored.forEach(each -> each.upload(uploads));
-      if (large) {
+      if (large && !uploads.isEmpty()) {
         queue.finish();
       }
     }

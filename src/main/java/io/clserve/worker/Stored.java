@@ -126,7 +126,7 @@ sealed interface Stored extends AutoCloseable {
         guard = both.asSlice(bytes());
       } else if (storage.written() && buffer.guardBytes() > 0) {
         guard = buffer.readBack();
-        queue.read(memory(), bytes(), guard).close();
+        queue.read(memory(), bytes(), guard, null, false);
       }
     }
 

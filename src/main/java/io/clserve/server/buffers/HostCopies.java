@@ -10,12 +10,15 @@ import io.clserve.shared.model.Tenant;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ForkJoinPool;
+import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import org.springframework.stereotype.Component;
 
 /** Copies of resident buffers in the server's memory, within a budget. */
 @Component
 final class HostCopies {
+  private static final long FREE_DELAY_MILLIS = 3;
+
   private final Budget budget;
   private final Map<MemoryFile, Budget.Reservation> reserved = new ConcurrentHashMap<>();
 
@@ -39,9 +42,13 @@ final class HostCopies {
     }
   }
 
-  /** The room is free at once. The pages follow, since that takes milliseconds for a large copy. */
+  /**
+   * The room is free at once. The pages follow once the caller has its answer, since unmapping them
+   * interrupts every thread, and takes milliseconds for a large copy.
+   */
   void free(MemoryFile copy) {
-    ForkJoinPool.commonPool().execute(copy::close);
+    var _ =
+        ForkJoinPool.commonPool().schedule(copy::close, FREE_DELAY_MILLIS, TimeUnit.MILLISECONDS);
     requireNonNull(reserved.remove(copy)).close();
   }
 }

@@ -5,6 +5,7 @@ import io.clserve.server.plans.Plan;
 import io.clserve.server.plans.Planner;
 import io.clserve.server.programs.Builds;
 import java.util.SortedMap;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A request whose programs are built, and whose plan is made.
@@ -18,15 +19,18 @@ public record BuiltPlan(
     SortedMap<Integer, Planner.Built> programs,
     Builds.Origin cache,
     long buildNanos) {
+  /** Keeps no plan. */
+  static final Source ANEW = (_, maker) -> maker.make(null);
+
   /** Gives an accepted request a plan of its own choice, such as one that it has kept. */
   public interface Source {
-    /** The maker builds and plans the request anew. */
     BuiltPlan get(Device device, Maker maker) throws InterruptedException;
   }
 
-  /** Builds and plans one request. */
+  /** Finds or builds one request's programs, and plans it. */
   public interface Maker {
-    BuiltPlan make() throws InterruptedException;
+    /** With an earlier plan of the same request, it gives a copy of that. */
+    BuiltPlan make(@Nullable BuiltPlan earlier) throws InterruptedException;
   }
 
   /** As a later request finds it. */

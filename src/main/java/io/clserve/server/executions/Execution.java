@@ -34,7 +34,7 @@ record Execution(
             caller,
             request,
             device,
-            plans.get(device, () -> inputs.plan(caller, request, device)))) {
+            plans.get(device, earlier -> inputs.plan(caller, request, device, earlier)))) {
       run.reserve(sink);
       Result result = run.collect(run.run(sink), null, sink, startNanos);
       ended(null, result.timing().totalNanos(), result.timing());

@@ -59,11 +59,6 @@ public final class Executions {
    * @param body holds the request's data, and is kept until the execution is closed
    * @param startNanos when the request arrived
    */
-  public Task accept(Caller caller, ExecutionRequest request, Segment body, long startNanos) {
-    return accept(caller, request, body, startNanos, (_, maker) -> maker.make());
-  }
-
-  /** The same for a caller that keeps plans. */
   public Task accept(
       Caller caller,
       ExecutionRequest request,

@@ -8,6 +8,7 @@ import io.clserve.server.devices.Device;
 import io.clserve.server.memory.Segment;
 import io.clserve.server.memory.SegmentRange;
 import io.clserve.server.plans.ExecutionRequest;
+import io.clserve.server.plans.Plan;
 import io.clserve.server.plans.Planner;
 import io.clserve.server.pool.Caller;
 import java.util.HashMap;
@@ -59,17 +60,22 @@ public final class RunInputs implements AutoCloseable {
   /** Builds and validates. */
   public PreparedRun prepare(Caller caller, ExecutionRequest request, Device device)
       throws InterruptedException {
-    return new PreparedRun(this, caller, request, device, plan(caller, request, device));
+    return new PreparedRun(this, caller, request, device, plan(caller, request, device, null));
   }
 
-  BuiltPlan plan(Caller caller, ExecutionRequest request, Device device)
+  BuiltPlan plan(
+      Caller caller, ExecutionRequest request, Device device, @Nullable BuiltPlan earlier)
       throws InterruptedException {
     long start = System.nanoTime();
     var builds = new StepPrograms(services, caller, request, device);
     SortedMap<Integer, Planner.Built> programs = builds.build();
     long buildNanos = System.nanoTime() - start;
-    var planner = new Planner(request, device, residents, services.limits());
-    return new BuiltPlan(planner, planner.plan(programs), programs, builds.cache(), buildNanos);
+    Planner planner =
+        earlier != null
+            ? earlier.planner()
+            : new Planner(request, device, residents, services.limits());
+    Plan plan = earlier != null ? earlier.plan().copy() : planner.plan(programs);
+    return new BuiltPlan(planner, plan, programs, builds.cache(), buildNanos);
   }
 
   /** Waits for earlier work on the resident buffers. That may need memory, so hold none. */

@@ -188,7 +188,7 @@ public final class Calls {
     private BuiltPlan plan(Device device, BuiltPlan.Maker maker) throws InterruptedException {
       BuiltPlan built = form.plans.get(device);
       if (built == null) {
-        built = maker.make();
+        built = maker.make(null);
         form.plans.put(device, built.reused());
       }
       Plan template = built.plan();

@@ -9,6 +9,7 @@ import io.clserve.shared.protocol.Storage;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -18,6 +19,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * An execution that has been checked in full.
  *
+ * @param stepCount what its progress counts up to: the steps over all rounds
  * @param outputs the buffers to send back, by the name that they get in the answer
  * @param kept those to leave on the device instead
  */
@@ -26,11 +28,17 @@ public record Plan(
     List<Operation> steps,
     StepTree tree,
     long rounds,
+    long stepCount,
     Collection<Command.Load> programs,
     Command.@Nullable Condition condition,
     Map<String, BoundBuffer> outputs,
     Map<String, BoundBuffer> kept,
     Set<String> warnings) {
+  /** For another run of the same request. */
+  public Plan copy() {
+    return with(buffers.stream().map(BoundBuffer::copy).toList(), new LinkedHashSet<>(warnings));
+  }
+
   /** The same over copies of its buffers, in their order, and with other warnings. */
   public Plan with(List<BoundBuffer> copies, Set<String> newWarnings) {
     for (BoundBuffer bound : buffers) {
@@ -44,6 +52,7 @@ public record Plan(
         steps,
         tree,
         rounds,
+        stepCount,
         programs,
         condition,
         among(copies, outputs),
@@ -60,11 +69,6 @@ public record Plan(
 
   public Command.Run command(List<Storage> storage, boolean timed) {
     return new Command.Run(storage, steps, rounds, condition, timed);
-  }
-
-  /** What its progress counts up to: the steps over all rounds. */
-  public long stepCount() {
-    return StepCount.of(steps, rounds);
   }
 
   /** The buffer that another's name stands for after a run's swaps. */

@@ -103,11 +103,13 @@ public final class Planner {
     }
     outputs.keySet().removeAll(kept.keySet());
     checkSizes();
+    long rounds = rounds(names);
     return new Plan(
         table.all(),
         List.of(operations),
         tree,
-        rounds(names),
+        rounds,
+        StepCount.of(List.of(operations), rounds),
         loads.values(),
         condition,
         outputs,

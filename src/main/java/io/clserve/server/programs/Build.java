@@ -38,8 +38,16 @@ public record Build(
         .orElseThrow(() -> notFound(name));
   }
 
+  /** An estimate, for caches. */
+  public int heapBytes() {
+    return load.binary().array().length
+        + log.length()
+        + 2048 * (1 + kernels.size())
+        + 256 * memberCount();
+  }
+
   /** Of the structs that its kernels take. */
-  int memberCount() {
+  private int memberCount() {
     return kernels.stream()
         .flatMap(kernel -> kernel.parameters().stream())
         .mapToInt(parameter -> parameter.element().memberCount())

@@ -56,12 +56,7 @@ public final class Builds {
   private final AsyncCache<Key, Build> builds =
       Caffeine.newBuilder()
           .maximumWeight(Math.min(Runtime.getRuntime().maxMemory() / 8, 1L << 30))
-          .<Key, Build>weigher(
-              (_, build) ->
-                  build.load().binary().array().length
-                      + build.log().length()
-                      + 2048 * (1 + build.kernels().size())
-                      + 256 * build.memberCount())
+          .<Key, Build>weigher((_, build) -> build.heapBytes())
           .buildAsync();
 
   Builds(Settings settings, DiskCache disk, ApplicationEventPublisher events) {

@@ -54,6 +54,11 @@ public record Body(Kind kind, Tenant tenant, SegmentRange range, List<Part> part
         range.bytes() == 0 ? List.of() : List.of(new Part(name, null, "", 0, range.bytes())));
   }
 
+  /** Whether a route that takes JSON reads it as that. */
+  public boolean isJson() {
+    return kind == Kind.JSON || kind == Kind.UNSTATED;
+  }
+
   public MemorySegment bytes() {
     return range.memory();
   }

@@ -47,6 +47,12 @@ public final class RequestParser {
    */
   public <P extends FieldParser> P read(Body body, Supplier<P> newParser)
       throws InterruptedException {
+    return read(body, body.bytes(), newParser);
+  }
+
+  /** The same, but JSON is read from these bytes, which may be a copy of the body's. */
+  public <P extends FieldParser> P read(Body body, MemorySegment json, Supplier<P> newParser)
+      throws InterruptedException {
     return metered(
         body,
         () -> {
@@ -55,8 +61,8 @@ public final class RequestParser {
             case SAFETENSORS -> readSafetensors(body, parser);
             case FORM -> body.parts().forEach(part -> readPart(part, body.bytes(part), parser));
             default -> {
-              if (parser.needsFields() || body.bytes().byteSize() > 0) {
-                readJson(body.bytes(), "body", parser::readAll);
+              if (parser.needsFields() || json.byteSize() > 0) {
+                readJson(json, "body", parser::readAll);
               }
             }
           }

@@ -2,13 +2,13 @@ package io.clserve.server.web;
 
 import io.clserve.server.checking.Checks;
 import io.clserve.server.executions.Executions;
+import io.clserve.server.executions.RequestCache;
 import io.clserve.server.http.Format;
 import io.clserve.server.http.ProblemHandler;
 import io.clserve.server.jobs.JobSubject;
 import io.clserve.server.plans.ExecutionRequest;
 import io.clserve.server.pool.Caller;
 import io.clserve.server.requests.Body;
-import io.clserve.server.requests.ExecutionParser;
 import io.clserve.server.requests.RequestParser;
 import io.clserve.server.settings.Limits;
 import io.clserve.server.sweeps.SweepParser;
@@ -28,6 +28,7 @@ import org.springframework.web.filter.ServerHttpObservationFilter;
 record ExecutionController(
     TaskRoute route,
     RequestParser requests,
+    RequestCache cache,
     Executions executions,
     Checks checks,
     Sweeps sweeps,
@@ -64,17 +65,17 @@ record ExecutionController(
   }
 
   TaskRoute.Parsed parseExecution(Body body, long startNanos) throws InterruptedException {
-    ExecutionParser fields = requests.read(body, () -> new ExecutionParser(limits));
-    ExecutionRequest execution = fields.toRequest();
+    RequestCache.Parsed parsed = cache.parse(body);
+    ExecutionRequest execution = parsed.request();
     return new TaskRoute.Parsed(
         execution,
-        JobSubject.of(execution, fields.label()),
+        JobSubject.of(execution, parsed.label()),
         () -> Executions.residentIds(execution),
         Format.ofResults(body.kind() == Body.Kind.SAFETENSORS),
         caller ->
             execution.check()
                 ? checks.accept(caller, execution, body.segment(), startNanos)
-                : executions.accept(caller, execution, body.segment(), startNanos));
+                : executions.accept(caller, execution, body.segment(), startNanos, parsed.plans()));
   }
 
   TaskRoute.Parsed parseSweep(Body body) throws InterruptedException {
