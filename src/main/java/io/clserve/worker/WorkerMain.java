@@ -31,7 +31,7 @@ public final class WorkerMain {
     var channel =
         new FrameChannel<>(
             socket,
-            Command.CODEC,
+            new CommandDecoder(),
             Reply.CODEC,
             MAX_COMMAND_BYTES,
             new Spin(Long.parseLong(arguments[1]), Boolean.parseBoolean(arguments[2])));

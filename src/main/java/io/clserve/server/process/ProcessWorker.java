@@ -211,7 +211,9 @@ public final class ProcessWorker implements Worker, Segment.User {
       attach(segment);
     }
     load(submission.programs());
-    return process.call(command, UnixSocket.NO_DESCRIPTOR, bounds(submission, watch));
+    byte[] encoded =
+        command instanceof Command.Run ? submission.encoded() : Command.CODEC.encode(command);
+    return process.call(command, encoded, UnixSocket.NO_DESCRIPTOR, bounds(submission, watch));
   }
 
   @Override

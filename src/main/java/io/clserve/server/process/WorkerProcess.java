@@ -129,6 +129,11 @@ final class WorkerProcess {
 
   /** Sends a command, and waits for its reply. */
   Reply call(Command command, int descriptor, Bounds bounds) throws InterruptedException {
+    return call(command, Command.CODEC.encode(command), descriptor, bounds);
+  }
+
+  Reply call(Command command, byte[] encoded, int descriptor, Bounds bounds)
+      throws InterruptedException {
     if (Thread.interrupted()) {
       synchronized (this) {
         status.reset();
@@ -140,7 +145,7 @@ final class WorkerProcess {
       throw new WorkerLost(requireNonNull(exitReason.get()), false, "It had ended before");
     }
     try {
-      channel.send(command, descriptor);
+      channel.sendEncoded(encoded, descriptor);
     } catch (IOException _) {
       kill(ExitReason.KILLED);
     }

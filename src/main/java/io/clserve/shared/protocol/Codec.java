@@ -28,7 +28,7 @@ import org.jspecify.annotations.Nullable;
  * bytes carry no names. Reading checks every length against the bytes that are there, since a
  * worker is not trusted.
  */
-public final class Codec<T> {
+public final class Codec<T> implements Decoder<T> {
   private static final int MAX_ITEMS = 1 << 20;
 
   private interface Writer {
@@ -104,6 +104,7 @@ public final class Codec<T> {
     return bytes.toByteArray();
   }
 
+  @Override
   public T decode(ByteBuffer bytes) throws IOException {
     try {
       return type.cast(form.reader.read(bytes));

@@ -23,7 +23,7 @@ public final class FrameChannel<I, O> implements AutoCloseable {
   private static final long RETRY_NANOS = 100_000;
 
   private final UnixSocket socket;
-  private final Codec<I> incoming;
+  private final Decoder<I> incoming;
   private final Codec<O> outgoing;
   private final int maxIncomingBytes;
   private final MemorySegment sendBuffer = Arena.ofAuto().allocate(BUFFER_BYTES);
@@ -36,7 +36,7 @@ public final class FrameChannel<I, O> implements AutoCloseable {
    * @param spin how to look for the next message before going to sleep
    */
   public FrameChannel(
-      UnixSocket socket, Codec<I> incoming, Codec<O> outgoing, int maxIncomingBytes, Spin spin) {
+      UnixSocket socket, Decoder<I> incoming, Codec<O> outgoing, int maxIncomingBytes, Spin spin) {
     this.spin = new AdaptiveSpin(spin);
     this.socket = socket;
     this.incoming = incoming;
@@ -45,11 +45,14 @@ public final class FrameChannel<I, O> implements AutoCloseable {
   }
 
   /** Sends a message, and with it a descriptor or {@link UnixSocket#NO_DESCRIPTOR}. */
-  public synchronized void send(O message, int descriptor) throws IOException {
+  public void send(O message, int descriptor) throws IOException {
+    sendEncoded(outgoing.encode(message), descriptor);
+  }
+
+  public synchronized void sendEncoded(byte[] payload, int descriptor) throws IOException {
     if (closed) {
       throw new EOFException();
     }
-    byte[] payload = outgoing.encode(message);
     ByteBuffer chunk = sendBuffer.asByteBuffer().putInt(payload.length);
     long deadline = System.nanoTime() + SEND_NANOS;
     int taken = 0;
