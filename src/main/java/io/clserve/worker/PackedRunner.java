@@ -205,7 +205,7 @@ final class PackedRunner {
     transfers.flush();
   }
 
-  /** No read may be enqueued until then: see {@link StepTimer#beforeRead}. */
+  /** Waits for its launch, so that no read holds up the {@link Rescuer}. */
   private void awaitWithRescue(Member member) {
     PackedSlot slot = member.slot;
     rescuer.allow(

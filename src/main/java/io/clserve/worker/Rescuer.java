@@ -23,6 +23,9 @@ import org.jspecify.annotations.Nullable;
  * Copies resident buffers out while the main thread waits for a launch that does not end. It has a
  * thread, a socket and a queue of its own. A driver may keep it waiting too, so the server bounds
  * that.
+ *
+ * <p>On NVIDIA, a read that is enqueued behind a hung launch holds up these reads too. So a run on
+ * resident buffers waits for its launches before it reads.
  */
 final class Rescuer {
   private static final int MAX_COMMAND_BYTES = 64;

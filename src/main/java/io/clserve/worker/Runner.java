@@ -145,9 +145,8 @@ final class Runner {
     }
 
     Reply.Ran finish() {
-      timer.beforeRead();
-      // A long download must not count against the kernels' time-out.
-      if (large || run.steps().size() > 1 || rounds.rounds() > 1) {
+      // Downloads must not count against the time-out, nor hold up the Rescuer.
+      if (large || run.usesResident() || run.steps().size() > 1 || rounds.rounds() > 1) {
         timer.await();
         status.finish();
       }

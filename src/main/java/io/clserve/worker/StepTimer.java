@@ -144,7 +144,11 @@ final class StepTimer implements AutoCloseable {
    * data, so they are all timed unless there are many.
    */
   void read(Memory from, MemorySegment to) {
-    beforeRead();
+    endUntimed();
+    if (usesResident) {
+      // Not to hold up the Rescuer.
+      awaitPending();
+    }
     try (Event read = timed.read(from, 0, to)) {
       read.await();
     }
@@ -175,17 +179,6 @@ final class StepTimer implements AutoCloseable {
     expectedNanos = 0;
     timedInARow = 0;
     status.setStepsDone(stepsDone);
-  }
-
-  /**
-   * Waits until a read may be enqueued. On NVIDIA, one that waits behind a hung launch would hold
-   * up the {@link Rescuer}'s reads of resident buffers.
-   */
-  void beforeRead() {
-    endUntimed();
-    if (usesResident) {
-      awaitPending();
-    }
   }
 
   private void awaitPending() {

@@ -43,8 +43,8 @@ final class HostCopies {
   }
 
   /**
-   * The room is free at once. The pages follow once the caller has its answer, since unmapping them
-   * interrupts every thread, and takes milliseconds for a large copy.
+   * The room is free at once. The pages follow after a moment, in which a small answer can leave:
+   * unmapping them interrupts every thread, and takes milliseconds for a large copy.
    */
   void free(MemoryFile copy) {
     var _ =

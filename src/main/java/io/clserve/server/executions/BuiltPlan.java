@@ -29,7 +29,7 @@ public record BuiltPlan(
 
   /** Finds or builds one request's programs, and plans it. */
   public interface Maker {
-    /** With an earlier plan of the same request, it gives a copy of that. */
+    /** An earlier plan of the same request is copied. The programs are looked up even then. */
     BuiltPlan make(@Nullable BuiltPlan earlier) throws InterruptedException;
   }
 

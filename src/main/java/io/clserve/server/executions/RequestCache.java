@@ -73,20 +73,24 @@ public final class RequestCache {
         requests.read(body, MemorySegment.ofArray(json), () -> new ExecutionParser(limits));
     ExecutionRequest request = fields.toRequest();
     String label = fields.label();
-    return new Parsed(
-        request, label, (_, maker) -> keepIfResident(key, request, label, maker.make(null)));
+    return new Parsed(request, label, (_, maker) -> offer(key, request, label, maker.make(null)));
   }
 
-  private BuiltPlan keepIfResident(
+  private BuiltPlan offer(
       Key key, ExecutionRequest request, @Nullable String label, BuiltPlan built) {
-    if (built.plan().buffers().stream().anyMatch(bound -> bound.resident != null)) {
-      BuiltPlan unused = built.with(built.plan().copy());
-      entries.put(
-          key,
-          new Entry(
-              new Parsed(request, label, (_, maker) -> maker.make(unused)), programBytes(built)));
+    if (built.plan().buffers().stream().anyMatch(bound -> bound.resident != null)
+        && !hasStructs(built)) {
+      BuiltPlan template = built.with(built.plan().copy());
+      var parsed = new Parsed(request, label, (_, maker) -> maker.make(template));
+      entries.put(key, new Entry(parsed, programBytes(built)));
     }
     return built;
+  }
+
+  /** Their values and descriptions can be far larger than the request's text. */
+  private static boolean hasStructs(BuiltPlan built) {
+    return built.plan().buffers().stream().anyMatch(bound -> bound.items() != null)
+        || built.programs().values().stream().anyMatch(each -> each.build().takesStructs());
   }
 
   private static long programBytes(BuiltPlan built) {

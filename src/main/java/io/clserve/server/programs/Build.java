@@ -1,12 +1,15 @@
 package io.clserve.server.programs;
 
 import io.clserve.shared.model.Code;
+import io.clserve.shared.model.ElementType;
 import io.clserve.shared.model.KernelInfo;
 import io.clserve.shared.model.Names;
+import io.clserve.shared.model.Parameter;
 import io.clserve.shared.model.Problem;
 import io.clserve.shared.protocol.Bytes;
 import io.clserve.shared.protocol.Command;
 import java.util.List;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -43,15 +46,16 @@ public record Build(
     return load.binary().array().length
         + log.length()
         + 2048 * (1 + kernels.size())
-        + 256 * memberCount();
+        + 256 * elements().mapToInt(ElementType::memberCount).sum();
   }
 
-  /** Of the structs that its kernels take. */
-  private int memberCount() {
-    return kernels.stream()
-        .flatMap(kernel -> kernel.parameters().stream())
-        .mapToInt(parameter -> parameter.element().memberCount())
-        .sum();
+  /** Whether a kernel has a parameter whose elements are structs of a known size. */
+  public boolean takesStructs() {
+    return elements().anyMatch(element -> element.isStruct() && element.bytes() > 0);
+  }
+
+  private Stream<ElementType> elements() {
+    return kernels.stream().flatMap(kernel -> kernel.parameters().stream()).map(Parameter::element);
   }
 
   private Problem notFound(@Nullable String name) {

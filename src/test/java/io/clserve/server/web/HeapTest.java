@@ -72,6 +72,19 @@ class HeapTest {
   }
 
   @Test
+  void smallRequestsWithLargePlansLeaveNothingBehind() {
+    String source =
+        "typedef struct { char a; char pad[1000000]; } S; kernel void k(global int* v, S s) {}";
+    String id = client.post("/v1/buffers", "{'bytes': 4}").id();
+    String step = "{'global': 0, 'args': [{'buffer': '%s'}, {'a': 1}]}".formatted(id);
+    String steps = String.join(", ", Collections.nCopies(8, step));
+    for (int label = 0; label < 40; label++) {
+      client.run(source, "'label': '%d', 'steps': [%s]".formatted(label, steps)).ok();
+    }
+    client.delete("/v1/buffers/" + id).expect(204);
+  }
+
+  @Test
   void manySourcesNearTheLimitAtOnceAllRun() {
     byte[] plain = Client.request(padded(15 * MIB, "plain"), ONE).getBytes(UTF_8);
     // One such character doubles the size of a string.
