@@ -41,8 +41,6 @@ class RepeatedRequestsTest {
   void eachRunHasTheRequestsOwnDataAndKeepsABufferOfItsOwn() {
     var kept = new ArrayList<String>();
     for (int run = 1; run <= 4; run++) {
-      // The memory of the last body is now this one's, whose text lies elsewhere.
-      client.run(SOURCE, " ".repeat(400) + "'global': 1, 'args': [[7], [8], 9]").ok();
       Answer answer = client.run(SOURCE, fields());
 
       assertThat(answer.data("sum")).isEqualTo("[" + 43 * run + "]");
@@ -58,7 +56,12 @@ class RepeatedRequestsTest {
 
   @Test
   void runsAtTheSameTimeShareNothingButTheBuffer() throws Exception {
-    Callable<Answer> run = () -> client.run(SOURCE, fields().replace("'keep': ['b'],", ""));
+    Callable<Answer> run =
+        () -> {
+          // It overwrites the memory in which another run's body arrived.
+          client.run(SOURCE, " ".repeat(400) + "'global': 1, 'args': [[7], [8], 9]").ok();
+          return client.run(SOURCE, fields().replace("'keep': ['b'],", ""));
+        };
     var sums = new ArrayList<Integer>();
     try (var threads = Executors.newFixedThreadPool(4)) {
       for (Future<Answer> answer : threads.invokeAll(Collections.nCopies(24, run))) {
