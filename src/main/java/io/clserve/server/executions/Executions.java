@@ -6,6 +6,8 @@ import io.clserve.server.buffers.ResidentBuffer;
 import io.clserve.server.buffers.Transfers;
 import io.clserve.server.devices.Device;
 import io.clserve.server.formats.ArgumentValue;
+import io.clserve.server.memory.Budget;
+import io.clserve.server.memory.MemoryBudgets;
 import io.clserve.server.memory.Segment;
 import io.clserve.server.plans.ExecutionRequest;
 import io.clserve.server.plans.Planner;
@@ -36,6 +38,7 @@ public final class Executions {
       Buffers buffers,
       Transfers transfers,
       Limits limits,
+      Budget textMemory,
       ApplicationEventPublisher events) {}
 
   private final Services services;
@@ -47,9 +50,12 @@ public final class Executions {
       Buffers buffers,
       Transfers transfers,
       Placement placement,
+      MemoryBudgets memory,
       Settings settings,
       ApplicationEventPublisher events) {
-    this.services = new Services(programs, builds, buffers, transfers, settings.limits(), events);
+    this.services =
+        new Services(
+            programs, builds, buffers, transfers, settings.limits(), memory.text(), events);
     this.placement = placement;
   }
 
@@ -83,7 +89,7 @@ public final class Executions {
         caller,
         request,
         device,
-        new RunInputs(services, RunInputs.Mode.IN_PLACE, byId, body),
+        new RunInputs(services, caller.tenant(), RunInputs.Mode.IN_PLACE, byId, body),
         plans,
         startNanos);
   }
@@ -98,7 +104,7 @@ public final class Executions {
   public RunInputs snapshotInputs(Tenant tenant, Collection<String> residentIds, Segment body) {
     var residents = new LinkedHashMap<String, ResidentBuffer>();
     residentIds.forEach(id -> residents.put(id, services.buffers.find(tenant, id)));
-    return new RunInputs(services, RunInputs.Mode.SNAPSHOT, residents, body);
+    return new RunInputs(services, tenant, RunInputs.Mode.SNAPSHOT, residents, body);
   }
 
   /** The ids of the resident buffers that place a request, each with an argument that names it. */

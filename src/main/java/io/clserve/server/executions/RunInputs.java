@@ -10,7 +10,9 @@ import io.clserve.server.memory.SegmentRange;
 import io.clserve.server.plans.ExecutionRequest;
 import io.clserve.server.plans.Plan;
 import io.clserve.server.plans.Planner;
+import io.clserve.server.plans.StructMemory;
 import io.clserve.server.pool.Caller;
+import io.clserve.shared.model.Tenant;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.SortedMap;
@@ -32,6 +34,7 @@ public final class RunInputs implements AutoCloseable {
   final Mode mode;
   final Map<String, ResidentBuffer> residents;
   private final Segment body;
+  private final StructMemory structMemory;
   private final @Nullable BufferOrder order;
   private final Map<ResidentBuffer, SegmentRange> snapshots = new HashMap<>();
   private volatile boolean isAskedToStop;
@@ -39,12 +42,14 @@ public final class RunInputs implements AutoCloseable {
 
   RunInputs(
       Executions.Services services,
+      Tenant tenant,
       Mode mode,
       Map<String, ResidentBuffer> residents,
       Segment body) {
     this.services = services;
     this.mode = mode;
     this.residents = residents;
+    this.structMemory = new StructMemory(services.textMemory(), tenant);
     this.body = body.retain();
     this.order = residents.isEmpty() ? null : new BufferOrder(residents.values());
   }
@@ -73,7 +78,7 @@ public final class RunInputs implements AutoCloseable {
     Planner planner =
         earlier != null
             ? earlier.planner()
-            : new Planner(request, device, residents, services.limits());
+            : new Planner(request, device, residents, services.limits(), structMemory);
     Plan plan = earlier != null ? earlier.plan().copy() : planner.plan(programs);
     return new BuiltPlan(planner, plan, programs, builds.cache(), buildNanos);
   }
@@ -141,6 +146,7 @@ public final class RunInputs implements AutoCloseable {
     if (order != null) {
       order.close();
     }
+    structMemory.close();
     body.close();
   }
 }

@@ -189,7 +189,9 @@ public final class Calls {
       BuiltPlan built = form.plans.get(device);
       if (built == null) {
         built = maker.make(null);
-        form.plans.put(device, built.reused());
+        if (built.planner().structBytes() <= BYTES_OF_A_PLAN) {
+          form.plans.put(device, built.reused());
+        }
       }
       Plan template = built.plan();
       var warnings = new LinkedHashSet<>(template.warnings());

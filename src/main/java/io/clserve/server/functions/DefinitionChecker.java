@@ -5,11 +5,13 @@ import io.clserve.server.devices.Device;
 import io.clserve.server.executions.Executions;
 import io.clserve.server.formats.ArgumentValue;
 import io.clserve.server.formats.Conversion;
+import io.clserve.server.memory.MemoryBudgets;
 import io.clserve.server.plans.BoundBuffer;
 import io.clserve.server.plans.ExecutionRequest;
 import io.clserve.server.plans.Plan;
 import io.clserve.server.plans.Planner;
 import io.clserve.server.plans.RequestNames;
+import io.clserve.server.plans.StructMemory;
 import io.clserve.server.pool.Caller;
 import io.clserve.server.pool.Deadline;
 import io.clserve.server.settings.Limits;
@@ -40,10 +42,13 @@ final class DefinitionChecker {
   private final Executions executions;
   private final Placement placement;
   private final Limits limits;
+  private final MemoryBudgets memory;
 
-  DefinitionChecker(Executions executions, Placement placement, Settings settings) {
+  DefinitionChecker(
+      Executions executions, Placement placement, MemoryBudgets memory, Settings settings) {
     this.executions = executions;
     this.placement = placement;
+    this.memory = memory;
     this.limits = settings.limits();
   }
 
@@ -57,11 +62,12 @@ final class DefinitionChecker {
     FunctionSignature signature = FunctionSignature.of(definition, programs);
     var faults = new ArrayList<Problem>();
     for (IntToLongFunction sizes : SAMPLES) {
-      try {
+      try (var structs = new StructMemory(memory.text(), owner)) {
         ExecutionRequest request = sample(definition, signature, sizes);
         RequestNames names = RequestNames.of(request, programs, Map.of());
         definition.contract().requireKnownNames(names);
-        convertData(new Planner(request, device, Map.of(), limits).plan(programs), signature);
+        convertData(
+            new Planner(request, device, Map.of(), limits, structs).plan(programs), signature);
         return signature;
       } catch (Problem problem) {
         faults.add(problem);

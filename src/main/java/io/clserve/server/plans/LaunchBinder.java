@@ -21,6 +21,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.function.Consumer;
+import java.util.function.LongConsumer;
 
 /** Binds the arguments of one launch to its kernel's parameters. */
 final class LaunchBinder {
@@ -29,6 +30,7 @@ final class LaunchBinder {
   private final BufferTable table;
   private final Device device;
   private final Consumer<String> warnings;
+  private final LongConsumer structBytes;
   private final ProgramSource source;
   private final KernelInfo kernel;
   private final String namePrefix;
@@ -37,12 +39,14 @@ final class LaunchBinder {
   private int constantBuffers;
 
   /**
+   * @param structBytes is told the size of each struct by value
    * @param namePrefix goes before a parameter's name to name a buffer that was given in place
    */
   LaunchBinder(
       BufferTable table,
       Device device,
       Consumer<String> warnings,
+      LongConsumer structBytes,
       ProgramSource source,
       KernelInfo kernel,
       String namePrefix,
@@ -50,6 +54,7 @@ final class LaunchBinder {
     this.table = table;
     this.device = device;
     this.warnings = warnings;
+    this.structBytes = structBytes;
     this.source = source;
     this.kernel = kernel;
     this.namePrefix = namePrefix;
@@ -130,7 +135,11 @@ final class LaunchBinder {
           "Argument '%s' is a packed struct by value, whose unaligned members rusticl may read from the wrong bytes. Pass it in a buffer."
               .formatted(parameter.name()));
     }
-    return scope.scalar(parameter.name(), value, parameter.element(), warnings);
+    Argument argument = scope.scalar(parameter.name(), value, parameter.element(), warnings);
+    if (parameter.element().isStruct()) {
+      structBytes.accept(parameter.element().bytes());
+    }
+    return argument;
   }
 
   /**

@@ -41,17 +41,21 @@ public final class Planner {
   private final Map<String, ResidentBuffer> residents;
   private final BufferTable table;
   private final StepTree tree;
+  private final StructMemory structMemory;
   private final Set<String> warnings = new LinkedHashSet<>();
   private final Map<String, Command.Load> loads = new LinkedHashMap<>();
+  private long structBytes;
 
   public Planner(
       ExecutionRequest request,
       Device device,
       Map<String, ResidentBuffer> residents,
-      Limits limits) {
+      Limits limits,
+      StructMemory structMemory) {
     this.request = request;
     this.device = device;
     this.residents = residents;
+    this.structMemory = structMemory;
     this.tree = new StepTree(request.steps());
     this.table = new BufferTable(residents, limits.buffers());
   }
@@ -117,6 +121,11 @@ public final class Planner {
         warnings);
   }
 
+  /** The size of the structs by value that its plan holds. */
+  public long structBytes() {
+    return structBytes;
+  }
+
   /** The buffer that a field names. */
   public BoundBuffer buffer(String field, String name) {
     return table.named(field, name);
@@ -135,7 +144,15 @@ public final class Planner {
     KernelInfo kernel = built.build.kernel(launch.kernel());
     String prefix = request.pipeline() ? tree.name(scope.step()) + "." : "";
     List<Argument> arguments =
-        new LaunchBinder(table, device, this::warn, built.program.source(), kernel, prefix, scope)
+        new LaunchBinder(
+                table,
+                device,
+                this::warn,
+                this::addStruct,
+                built.program.source(),
+                kernel,
+                prefix,
+                scope)
             .bind(values);
     built.build.warnings().forEach(this::warn);
     Command.Load load = built.build.load();
@@ -201,6 +218,11 @@ public final class Planner {
           "The buffers need %d bytes together, but %s has room for %d. Split the work."
               .formatted(total, device.id(), most));
     }
+  }
+
+  private void addStruct(long bytes) {
+    structBytes += bytes;
+    structMemory.growTo(structBytes);
   }
 
   private void warn(String warning) {

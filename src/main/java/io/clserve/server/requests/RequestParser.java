@@ -9,6 +9,7 @@ import io.clserve.server.formats.Safetensors;
 import io.clserve.server.formats.Texts;
 import io.clserve.server.formats.Uploads;
 import io.clserve.server.memory.Budget;
+import io.clserve.server.memory.MemoryBudgets;
 import io.clserve.server.settings.Limits;
 import io.clserve.server.settings.Settings;
 import io.clserve.shared.expressions.Expression;
@@ -35,10 +36,10 @@ public final class RequestParser {
   private final Uploads uploads;
   private final Budget textMemory;
 
-  RequestParser(Settings settings, Uploads uploads) {
+  RequestParser(Settings settings, Uploads uploads, MemoryBudgets memory) {
     this.limits = settings.limits();
     this.uploads = uploads;
-    this.textMemory = new Budget(limits.textBytes(), settings, "text-memory");
+    this.textMemory = memory.text();
   }
 
   /**

@@ -25,6 +25,9 @@ import org.junit.jupiter.api.Test;
 class HeapTest {
   private static final int MIB = 1 << 20;
   private static final String ONE = "'global': 1, 'args': [[1], 2]";
+  private static final String PADDED_STRUCT =
+      "typedef struct { char a; char pad[1000000]; } S; kernel void k(global int* v, S s) { *v +="
+          + " s.a; }";
 
   private final Server server = Server.shared();
   private final Client client = server.client();
@@ -71,17 +74,51 @@ class HeapTest {
         .toList();
   }
 
+  /** Each takes a megabyte of the heap. */
+  private static String stepsWithStructs(int count, String buffer) {
+    String step = "{'global': 1, 'args': [{'buffer': '%s'}, {'a': 1}]}".formatted(buffer);
+    return "'steps': [%s]".formatted(String.join(", ", Collections.nCopies(count, step)));
+  }
+
   @Test
   void smallRequestsWithLargePlansLeaveNothingBehind() {
-    String source =
-        "typedef struct { char a; char pad[1000000]; } S; kernel void k(global int* v, S s) {}";
     String id = client.post("/v1/buffers", "{'bytes': 4}").id();
-    String step = "{'global': 0, 'args': [{'buffer': '%s'}, {'a': 1}]}".formatted(id);
-    String steps = String.join(", ", Collections.nCopies(8, step));
-    for (int label = 0; label < 40; label++) {
-      client.run(source, "'label': '%d', 'steps': [%s]".formatted(label, steps)).ok();
+    for (int label = 0; label < 60; label++) {
+      client.run(PADDED_STRUCT, "'label': '%d', %s".formatted(label, stepsWithStructs(5, id))).ok();
     }
     client.delete("/v1/buffers/" + id).expect(204);
+  }
+
+  @Test
+  void structsThatTheHeapCannotHoldAreRefused() {
+    String execution = "'buffers': {'v': [0]}, " + stepsWithStructs(400, "v");
+
+    client
+        .run(PADDED_STRUCT, execution)
+        .problem(413, "too-large", "structs by value", "text-memory");
+    client
+        .publish("too-padded", PADDED_STRUCT, execution, "'inputs': {}")
+        .problem(413, "too-large", "structs by value", "text-memory");
+  }
+
+  @Test
+  void manyRequestsWithLargeStructsAtOnceAllRun() {
+    String execution = "'buffers': {'v': [0]}, " + stepsWithStructs(5, "v");
+
+    assertThat(together(40, _ -> client.run(PADDED_STRUCT, execution)))
+        .allSatisfy(answer -> assertThat(answer.data("v")).isEqualTo("[5]"));
+  }
+
+  @Test
+  void callsWithLargeStructsLeaveNothingBehind() {
+    client
+        .publish("padded", PADDED_STRUCT, stepsWithStructs(5, "v"), "'inputs': {'v': {}}")
+        .expect(201);
+    for (int length = 1; length <= 60; length++) {
+      String args = "'args': {'v': %s}".formatted(Collections.nCopies(length, 0));
+      assertThat(client.call("padded", args).data("v")).startsWith("[5");
+    }
+    client.delete("/v1/functions/padded").expect(204);
   }
 
   @Test
