@@ -130,7 +130,8 @@ def test_they_wait_for_one_launch_and_100_ms_at_most(client, resident, launch_ms
 
     median = np.median(waits)
     figure(f"beside launches of {launch_ms} ms: median {median:.0f} ms, most {max(waits):.0f} ms")
-    assert max(waits) <= launch_ms + 100
+    slowest = operations[np.argmax(waits) % len(operations)].__name__
+    assert max(waits) <= launch_ms + 100, f"{slowest}, among {np.round(waits)}"
 
 
 HANG_AT = "kernel void k(volatile global int* v, int t) { while (t == 3000 && v[0] == 0) {} }"
